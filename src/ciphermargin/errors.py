@@ -19,3 +19,11 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if close:
         return f"did you mean '{close[0]}'?"
     return "choose from " + ", ".join(names) if names else "none is defined"
+
+
+def choice(what: str, word: str, choices: Iterable[str]) -> str:
+    """The choice that a user's word names, in any letter case."""
+    names, name = list(choices), word.strip().lower()
+    if name not in names:
+        raise InputError(f"unknown {what} '{word}'; {suggestion(name, names)}")
+    return name
