@@ -7,7 +7,7 @@ INSTALLED := .venv/.installed
 export OPENBLAS_NUM_THREADS ?= 1
 
 .DEFAULT_GOAL := help
-.PHONY: help install margins estimates sage milp test test-upstream lint clean
+.PHONY: help install margins estimates sage milp verify test test-upstream lint clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
@@ -35,6 +35,9 @@ estimates: $(filter run-estimates/%,$(STUDIES)) ## Run the sweeps in estimates/
 sage: $(filter run-sage/%,$(STUDIES)) ## Run the equation-system and Gröbner studies in sage/
 
 milp: $(filter run-milp/%,$(STUDIES)) ## Run the MILP and SAT studies in milp/
+
+verify: $(INSTALLED) ## Confirm FHE parameters by real runs; without HElib, show its runs as recorded
+	$(BIN)/python verification/runs.py
 
 test: $(INSTALLED) ## Run the tests
 	$(BIN)/python -m pytest --numprocesses=2

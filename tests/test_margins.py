@@ -213,7 +213,7 @@ def test_the_cache_gives_the_same_result_and_survives_damage(tmp_path, monkeypat
     fresh = margin("vision-32", rounds=3)
     (entry,) = tmp_path.iterdir()
     with monkeypatch.context() as patch:
-        patch.setattr("ciphermargin.api.sweep", None)
+        patch.setattr("ciphermargin.api.analysis.sweep", None)
         assert margin("vision-32", rounds=3) == fresh
     altered = json.loads(entry.read_text())
     altered["findings"][0]["summary"] = "changed"

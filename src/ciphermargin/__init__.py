@@ -10,8 +10,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ciphermargin.api import analyze, doctor, encrypt, export, margin, select_filter
-    from ciphermargin.api import list_ciphers as list  # noqa: A004, F401
+    from ciphermargin.api.analysis import analyze, doctor, encrypt, export, margin, select_filter
+    from ciphermargin.api.analysis import list_ciphers as list  # noqa: A004, F401
+    from ciphermargin.api.fhe import lwe, params, verify
     from ciphermargin.circuit.additive import AdditiveMap
     from ciphermargin.circuit.cipher import IteratedCipher
     from ciphermargin.circuit.fields import GF
@@ -22,7 +23,10 @@ if TYPE_CHECKING:
     from ciphermargin.circuit.trace import State, Trace, Words
     from ciphermargin.circuit.words import Word
     from ciphermargin.circuit.xof import Xof
+    from ciphermargin.costs.lwe.problem import LweEstimate
     from ciphermargin.errors import InputError, MissingToolError
+    from ciphermargin.fhe.search import Selection
+    from ciphermargin.fhe.verification import Verification
     from ciphermargin.finding import Finding
     from ciphermargin.loading import load
     from ciphermargin.margins.result import Margin
@@ -37,13 +41,16 @@ __all__ = [
     "InputError",
     "IteratedCipher",
     "KnownAttack",
+    "LweEstimate",
     "Margin",
     "Matrix",
     "MissingToolError",
     "Sbox",
+    "Selection",
     "State",
     "ThreatModel",
     "Trace",
+    "Verification",
     "Word",
     "Words",
     "Xof",
@@ -52,12 +59,19 @@ __all__ = [
     "encrypt",
     "export",
     "load",
+    "lwe",
     "margin",
+    "params",
     "select_filter",
+    "verify",
 ]
 
 _NAMES_BY_MODULE = {
-    "api": ("analyze", "doctor", "encrypt", "export", "list", "margin", "select_filter"),
+    "api.fhe": ("lwe", "params", "verify"),
+    "costs.lwe.problem": ("LweEstimate",),
+    "fhe.search": ("Selection",),
+    "fhe.verification": ("Verification",),
+    "api.analysis": ("analyze", "doctor", "encrypt", "export", "list", "margin", "select_filter"),
     "circuit.additive": ("AdditiveMap",),
     "circuit.cipher": ("IteratedCipher",),
     "circuit.fields": ("GF",),

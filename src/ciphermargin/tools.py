@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
 from ciphermargin.algebra.rings import SAGE_FIX, sage_version
 from ciphermargin.algebra.runs import engine_version
+from ciphermargin.costs.lwe.engines import AUTHORITY, ESTIMATOR_FIX, estimate
+from ciphermargin.costs.lwe.problem import Problem
+from ciphermargin.fhe.helib.build import HELIB_FIX, helib_version
+from ciphermargin.fhe.seal.library import SEAL_FIX
 from ciphermargin.solvers import sat
 from ciphermargin.solvers.formula import Formula
 from ciphermargin.solvers.milp import minimize, new_problem
@@ -45,6 +50,18 @@ def _sat(solver: str, package: str) -> str:
     return version(package)
 
 
+def _seal() -> str:
+    import_module("tenseal.sealapi").CoeffModulus.Create(1024, [20])
+    return f"TenSEAL {version('tenseal')}"
+
+
+def _estimator() -> str:
+    found = estimate(Problem(64, 30, 3.2, "binary"), AUTHORITY, 120)
+    if found.attacks["usvp"] is None:
+        raise RuntimeError(found.failures["usvp"])
+    return "importable"
+
+
 _TOOLS: list[tuple[str, bool, str, str, Callable[[], str]]] = [
     ("FLINT", True, "ranks and polynomials", "pip install python-flint", _flint),
     *(
@@ -57,6 +74,9 @@ _TOOLS: list[tuple[str, bool, str, str, Callable[[], str]]] = [
             ("CaDiCaL", True, "best trails", "python-sat", _sat),
         )
     ),
+    ("SEAL", True, "verify, in prime fields", SEAL_FIX, _seal),
+    ("HElib", False, "verify, in all fields", HELIB_FIX, helib_version),
+    ("lattice-estimator", False, "LWE security", ESTIMATOR_FIX, _estimator),
     ("SageMath", False, "equation systems", SAGE_FIX, sage_version),
     ("msolve", False, "Gröbner bases, p < 2^31", SAGE_FIX, lambda: engine_version("msolve")),
     (

@@ -1,4 +1,4 @@
-"""One function for each command."""
+"""The commands that run a cipher, and analyse it."""
 
 from __future__ import annotations
 
@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, get_args
 
 from ciphermargin import algebra, filters
+from ciphermargin.api.arguments import checked_rounds, silent, time_limit_of
 from ciphermargin.ciphers.catalogue import NAMES
 from ciphermargin.circuit.cipher import IteratedCipher
 from ciphermargin.circuit.iterated import ZERO_NONCE
-from ciphermargin.errors import InputError, suggestion
+from ciphermargin.errors import InputError, choice
 from ciphermargin.finding import Finding
-from ciphermargin.loading import Cipher, CipherSource, load
+from ciphermargin.loading import CipherSource, load
 from ciphermargin.margins.analyses import ANALYSES, analysis_name, run_analysis
 from ciphermargin.margins.cache import cached
 from ciphermargin.margins.deep import with_experiments, with_real_run
@@ -26,18 +27,6 @@ from ciphermargin.solvers.settings import using
 from ciphermargin.tools import check_tools
 
 
-def _silent(label: str, done: int, total: int) -> None:
-    pass
-
-
-def _rounds(cipher: Cipher, rounds: int | None) -> int | None:
-    if isinstance(cipher, IteratedCipher):
-        return cipher._circuit(rounds).rounds
-    if rounds is not None:
-        raise InputError(f"{cipher.name} is a filter permutator, so it has no rounds")
-    return None
-
-
 def _nonce(nonce: bytes | str | None) -> bytes | None:
     if not isinstance(nonce, str):
         return nonce
@@ -48,9 +37,7 @@ def _nonce(nonce: bytes | str | None) -> bytes | None:
 
 
 def _deadline(seconds: float | None) -> Deadline:
-    if seconds is not None and not seconds > 0:
-        raise InputError(f"the time limit must be a positive number of seconds, not {seconds}")
-    return Deadline.after(seconds)
+    return Deadline.after(time_limit_of(seconds))
 
 
 def list_ciphers() -> list[dict[str, Any]]:
@@ -87,7 +74,7 @@ def encrypt(
     Without an input, a stream cipher gives one block of its keystream.
     """
     found, iv = load(cipher), _nonce(nonce)
-    rounds = _rounds(found, rounds)
+    rounds = checked_rounds(found, rounds)
     if decrypt and input is None:
         raise InputError("there is no input to decrypt")
     if isinstance(found, IteratedCipher):
@@ -140,7 +127,7 @@ def analyze(
     data: float | None = None,
     omega: float | None = None,
     time_limit: float | None = None,
-    progress: Progress = _silent,
+    progress: Progress = silent,
 ) -> list[Finding]:
     """One analysis. With `rounds`, every finding for that count, the best first.
 
@@ -163,12 +150,10 @@ def analyze(
             isinstance(found, IteratedCipher) or on_filter
         ):
             raise InputError(f"the option '{option}' has no effect on {name} of {found.name}")
-    way: Any = direction and direction.strip().lower()
-    if way is not None and way not in get_args(Direction):
-        raise InputError(f"unknown direction '{direction}'; {suggestion(way, get_args(Direction))}")
+    way: Any = None if direction is None else choice("direction", direction, get_args(Direction))
     question = Question(
         found,
-        _rounds(found, rounds),
+        checked_rounds(found, rounds),
         threat_model(found, security, access, data, omega),
         active=None if active is None else tuple(active),
         output_active=None if output_active is None else tuple(output_active),
@@ -194,7 +179,7 @@ def margin(
     deep: bool = False,
     time_limit: float | None = None,
     cache: bool = True,
-    progress: Progress = _silent,
+    progress: Progress = silent,
 ) -> Margin:
     """How many rounds the covered attacks reach, and the verdict on the cipher's claim.
 
@@ -204,7 +189,7 @@ def margin(
     if time_limit is not None and not deep:
         raise InputError("a time limit applies to the deep experiments only")
     question = Question(
-        found, _rounds(found, rounds), threat_model(found, security, access, data, omega)
+        found, checked_rounds(found, rounds), threat_model(found, security, access, data, omega)
     )
     _deadline(time_limit)
     findings = (
@@ -239,7 +224,7 @@ def select_filter(
     security: float | None = None,
     depth: int | None = None,
     omega: float | None = None,
-    progress: Progress = _silent,
+    progress: Progress = silent,
 ) -> list[dict[str, Any]]:
     """Direct sums for a level and a depth; or the sizes at which a cipher reaches its level."""
     if cipher is None:

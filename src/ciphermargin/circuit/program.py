@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from ciphermargin.circuit.additive import AdditiveMap
@@ -119,6 +120,12 @@ class Program:
     def run(self, reading: Reading[V], inputs: Sequence[V]) -> list[V]:
         values = self.wire_values(reading, inputs)
         return [values[wire] for wire in self.outputs]
+
+    def constants(self) -> dict[int, int]:
+        """The wires that hold a constant, and their values."""
+        firsts = accumulate(map(result_count, self.steps), initial=self.inputs)
+        steps = zip(firsts, self.steps, strict=False)
+        return {wire: step.parameter for wire, step in steps if step.operation == "constant"}
 
     def keeping(self, outputs: Sequence[int]) -> Program:
         """The program with these wires as outputs, less the steps that they do not need."""

@@ -101,6 +101,11 @@ class Draw:
     recipe: MatrixRecipe | None = None
     blocks: int = 1
 
+    @property
+    def is_structured(self) -> bool:
+        """Each block follows from its first row."""
+        return self.recipe == "sequential"
+
     def sample(self, sampler: Sampler) -> tuple[int, ...] | Matrix:
         if self.recipe is None:
             return sampler.vector(self.size, nonzero=self.nonzero)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import ciphermargin
-from ciphermargin.cli import options
+from ciphermargin.cli import fhe, options
 from ciphermargin.cli.progress import progress_display
 from ciphermargin.errors import InputError, MissingToolError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(fhe.commands)
 
 
 def _show_version(asked: bool) -> None:
@@ -40,11 +41,11 @@ def _root(
 @app.command("list")
 def list_ciphers(json: options.Json = False) -> None:
     """List the built-in ciphers."""
-    from ciphermargin import api
+    from ciphermargin.api import analysis
     from ciphermargin.ciphers.catalogue import PATTERNS
     from ciphermargin.report.text import as_json, print_rows
 
-    rows = api.list_ciphers()
+    rows = analysis.list_ciphers()
     if json:
         print(as_json({"ciphers": rows, "patterns": PATTERNS}))
         return

@@ -5,21 +5,14 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
-import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-import platformdirs
-
 from ciphermargin.circuit.cipher import IteratedCipher
-from ciphermargin.files import write_atomically
+from ciphermargin.files import cache_directory, write_atomically
 from ciphermargin.finding import Finding
 from ciphermargin.question import Question
-
-
-def cache_directory() -> Path:
-    return Path(os.environ.get("CIPHERMARGIN_CACHE") or platformdirs.user_cache_dir("ciphermargin"))
 
 
 @cache

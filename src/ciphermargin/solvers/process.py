@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from pathlib import Path
 DEFAULT_MEMORY = 8 * 2**30
 _SET_PARENT_DEATH_SIGNAL = 1
 _MAX_SECONDS = 10**6
+_WATCH_SECONDS = 0.5
 _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 
@@ -45,7 +46,25 @@ def end_group(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
-def run(command: Sequence[str], folder: Path, seconds: float, memory: int = DEFAULT_MEMORY) -> Run:
+def _wait(
+    process: subprocess.Popen[bytes], seconds: float, watch: Callable[[], None] | None
+) -> int:
+    end = time.monotonic() + min(seconds, _MAX_SECONDS)
+    while watch and end - time.monotonic() > _WATCH_SECONDS:
+        watch()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            return process.wait(_WATCH_SECONDS)
+    return process.wait(max(0.0, end - time.monotonic()))
+
+
+def run(
+    command: Sequence[str],
+    folder: Path,
+    seconds: float,
+    memory: int = DEFAULT_MEMORY,
+    watch: Callable[[], None] | None = None,
+) -> Run:
+    """`watch` is called now and then while the program runs."""
     name, start = Path(command[0]).name, time.monotonic()
     with tempfile.TemporaryFile() as log:
         try:
@@ -61,7 +80,7 @@ def run(command: Sequence[str], folder: Path, seconds: float, memory: int = DEFA
         except OSError as error:
             return Run("", 0.0, f"{name} could not start: {error.strerror}")
         try:
-            status = process.wait(min(seconds, _MAX_SECONDS))
+            status = _wait(process, seconds, watch)
             failure = f"{name} crashed or ran out of memory (status {status})" if status else None
         except subprocess.TimeoutExpired:
             failure = f"{name} was stopped at its limit of {seconds:.3g} s"

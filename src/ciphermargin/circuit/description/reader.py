@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import codecs
 import re
-import tomllib
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from ciphermargin.circuit.cipher import IteratedCipher
+from ciphermargin.circuit.description.documents import read_table, validated
 from ciphermargin.circuit.description.expressions import Scope, function_of, integer, located
 from ciphermargin.circuit.description.parts import field_of
 from ciphermargin.circuit.description.schema import (
@@ -28,61 +25,13 @@ from ciphermargin.circuit.threat import KnownAttack, ThreatModel
 from ciphermargin.circuit.xof import Xof
 from ciphermargin.errors import InputError
 
-MAX_FILE_BYTES = 8 * 2**20
-
 
 def read_description(path: Path) -> IteratedCipher | FilterPermutator:
     with located(str(path)):
-        table = _read_toml(path)
-        if "format" not in table:
-            raise InputError(f"format: missing; begin the file with format = {FORMAT}")
-        if table["format"] != FORMAT:
-            found = table["format"]
-            shown = f"the text {found!r}" if isinstance(found, str) else repr(found)
-            raise InputError(f"format: this version reads format {FORMAT}, not {shown}")
-        try:
-            if str(table.get("kind")).strip().lower() == "filter" or "filter" in table:
-                return _permutator(FilterDescription.model_validate(table))
-            return _iterated(IteratedDescription.model_validate(table))
-        except ValidationError as error:
-            raise InputError(_first_problem(error, table)) from None
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(error.strerror or "cannot be read") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"a description is limited to {MAX_FILE_BYTES >> 20} MiB")
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if wide else "utf-8-sig")
-        return tomllib.loads(re.sub(r"\r\n?", "\n", text))
-    except UnicodeDecodeError as error:
-        raise InputError(f"byte {error.start} is not UTF-8 text; save the file as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid TOML: {error}") from None
-
-
-def _first_problem(error: ValidationError, table: Any) -> str:
-    problem = error.errors()[0]
-    where = ""
-    for part in problem["loc"]:
-        # Follow the file itself, since the location also names branches of union types.
-        if isinstance(part, int) and isinstance(table, list):
-            where, table = f"{where}[{part}]", table[part]
-        elif isinstance(part, str) and isinstance(table, dict):
-            where, table = f"{where}.{part}", table.get(part)
-    if problem["type"] == "value_error":
-        cause = str(problem["ctx"]["error"])
-    elif problem["type"] == "missing":
-        cause = "missing"
-    else:
-        expected = re.sub(r"a valid dictionary.*", "a table", problem["msg"])
-        cause = f"{expected[0].lower()}{expected[1:]}, not {problem['input']!r:.60}"
-    return f"{where.lstrip('.')}: {cause}" if where else cause
+        table = read_table(path, FORMAT)
+        if str(table.get("kind")).strip().lower() == "filter" or "filter" in table:
+            return _permutator(validated(FilterDescription, table))
+        return _iterated(validated(IteratedDescription, table))
 
 
 def _claims(description: Description) -> dict[str, Any]:

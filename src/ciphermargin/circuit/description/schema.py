@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field
 
 from ciphermargin.circuit.cipher import MAX_ROUNDS, MAX_WORDS
-from ciphermargin.circuit.description.expressions import integer
+from ciphermargin.circuit.description.documents import Bits, Count, Number, Section, any_case
 from ciphermargin.circuit.shuffles import Shuffle
 from ciphermargin.circuit.threat import Access
 from ciphermargin.circuit.xof import MatrixRecipe
-from ciphermargin.errors import InputError, suggestion
 
 FORMAT = 1
 
@@ -25,38 +24,8 @@ def _row(value: Any) -> Any:
     return list(entries[0]) if len(entries) == 1 else entries
 
 
-_any_case = BeforeValidator(
-    lambda value: value.strip().lower() if isinstance(value, str) else value
-)
-Number = Annotated[int, BeforeValidator(lambda v: integer(v) if isinstance(v, str) else v)]
-Count = Annotated[Number, Field(ge=1)]
 Row = Annotated[list[Number], BeforeValidator(_row), Field(max_length=MAX_WORDS)]
-LayerNames = list[Annotated[str, _any_case]]
-Bits = Annotated[float, Field(ge=0, allow_inf_nan=False)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(strict=True, frozen=True, extra="forbid")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, table: Any) -> Any:
-        for key in table if isinstance(table, dict) else ():
-            if key not in cls.model_fields:
-                raise InputError(f"unknown key '{key}'; {suggestion(key, cls.model_fields)}")
-        return table
-
-    def one_of(self, *keys: str) -> str:
-        given = [key for key in keys if getattr(self, key) is not None]
-        if len(given) != 1:
-            raise InputError(f"give exactly one of {', '.join(keys)}")
-        return given[0]
-
-    def refuse(self, reason: str, *keys: str) -> None:
-        """A key that would have no effect is an error, never ignored."""
-        for key in keys:
-            if key in self.model_fields_set:
-                raise InputError(f"'{key}' has no effect {reason}")
+LayerNames = list[Annotated[str, any_case]]
 
 
 class Function(Section):
@@ -85,7 +54,7 @@ class LinearSection(Section):
     matrix: Annotated[list[Row], Field(max_length=MAX_WORDS)] | None = None
     circulant: Row | None = None
     permutation: Row | None = None
-    drawn: Annotated[MatrixRecipe, _any_case] | None = None
+    drawn: Annotated[MatrixRecipe, any_case] | None = None
     seed: str | None = None
     inverse: bool = False
     blocks: Annotated[Count, Field(le=MAX_WORDS)] = 1
@@ -99,7 +68,7 @@ class ConstantsSection(Section):
 
 
 class StructureSection(Section):
-    input: Annotated[Literal["counting", "zero", "key"], _any_case] | list[Number] = "counting"
+    input: Annotated[Literal["counting", "zero", "key"], any_case] | list[Number] = "counting"
     first: LayerNames = []
     round: Annotated[LayerNames, Field(min_length=1)]
     outer: LayerNames | None = None
@@ -107,11 +76,11 @@ class StructureSection(Section):
     last: LayerNames | None = None
     final: LayerNames = []
     truncate: Annotated[Number, Field(ge=0)] = 0
-    keep: Annotated[Literal["last", "first"], _any_case] = "last"
+    keep: Annotated[Literal["last", "first"], any_case] = "last"
 
 
 class KeySection(Section):
-    schedule: Annotated[Literal["independent", "repeated", "randomized", "iterated"], _any_case]
+    schedule: Annotated[Literal["independent", "repeated", "randomized", "iterated"], any_case]
     words: Annotated[Count, Field(le=MAX_WORDS)] | None = None
     bits: Bits | None = None
     first: LayerNames = []
@@ -119,9 +88,9 @@ class KeySection(Section):
 
 
 class XofSection(Section):
-    function: Annotated[Literal["shake128", "shake256"], _any_case] = "shake128"
-    mask: Annotated[Literal["floor", "ceil"], _any_case] = "floor"
-    byte_order: Annotated[Literal["big", "little"], _any_case] = "big"
+    function: Annotated[Literal["shake128", "shake256"], any_case] = "shake128"
+    mask: Annotated[Literal["floor", "ceil"], any_case] = "floor"
+    byte_order: Annotated[Literal["big", "little"], any_case] = "big"
     sample_bytes: Annotated[Count, Field(le=128)] = 8
     counter_bytes: Annotated[Number, Field(ge=0, le=64)] = 8
 
@@ -132,17 +101,17 @@ class KnownAttackSection(Section):
     rounds: Count | None = None
     log2_data: Bits | None = None
     log2_memory: Bits | None = None
-    access: Annotated[Access, _any_case] = "chosen-plaintext"
-    kind: Annotated[Literal["key-recovery", "distinguisher"], _any_case] = "key-recovery"
+    access: Annotated[Access, any_case] = "chosen-plaintext"
+    kind: Annotated[Literal["key-recovery", "distinguisher"], any_case] = "key-recovery"
 
 
 class Description(Section):
     format: int
     name: Annotated[str, Field(min_length=1)]
-    kind: Annotated[Literal["block", "stream", "function", "filter"], _any_case]
+    kind: Annotated[Literal["block", "stream", "function", "filter"], any_case]
     security: float
     data_limit: float | None = None
-    access: Annotated[Access, _any_case] = "chosen-plaintext"
+    access: Annotated[Access, any_case] = "chosen-plaintext"
     omega: float = 2.0
     known_attacks: list[KnownAttackSection] = []
     notes: list[str] = []
@@ -179,7 +148,7 @@ class FilterDescription(Description):
     group: str
     key_words: Count
     whitening: bool = True
-    shuffle: Annotated[Shuffle, _any_case] | None = None
+    shuffle: Annotated[Shuffle, any_case] | None = None
     filter: Annotated[
         list[FilterSection],
         BeforeValidator(lambda value: [value] if isinstance(value, dict) else value),

@@ -1,0 +1,84 @@
+"""Runs a circuit on many blocks at once, each with the public values of its own counter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from ciphermargin.circuit.arrays import Array, arrays
+from ciphermargin.circuit.fields import Field
+from ciphermargin.circuit.iterated import Circuit, apply_layer
+from ciphermargin.circuit.layers import NonceLayer
+from ciphermargin.circuit.matrix import as_array
+from ciphermargin.circuit.program import Reading, V
+from ciphermargin.circuit.xof import Draw, Sampler
+
+
+def draw_lanes(circuit: Circuit, nonce: bytes, counters: Sequence[int]) -> list[Array]:
+    """For each draw, an array indexed by word and lane, or by row, column in its block and lane."""
+    if not circuit.draws:
+        return []
+    samples = []
+    for counter in counters:
+        sampler = Sampler.for_block(circuit.xof, circuit.field, nonce, counter)
+        samples.append([_sample(circuit.field, draw, sampler) for draw in circuit.draws])
+    drawn = []
+    for draw, lanes in zip(circuit.draws, zip(*samples, strict=True), strict=True):
+        values = np.stack(lanes, axis=-1)
+        drawn.append(_from_first_rows(circuit.field, values) if draw.is_structured else values)
+    return drawn
+
+
+def placeholders(circuit: Circuit) -> list[Array]:
+    """One lane in the shapes of `draw_lanes`, for readings that ignore the values."""
+    return [
+        arrays(circuit.field).zeros((d.size, d.size // d.blocks, 1) if d.recipe else (d.size, 1))
+        for d in circuit.draws
+    ]
+
+
+def _sample(field: Field, draw: Draw, sampler: Sampler) -> Array:
+    ops, side = arrays(field), draw.size // draw.blocks
+    if draw.recipe is None:
+        return ops.of(sampler.vector(draw.size, nonzero=draw.nonzero))
+    if draw.is_structured:
+        return ops.of([sampler.vector(side, nonzero=True) for _ in range(draw.blocks)])
+    return np.concatenate([as_array(sampler.matrix(side, draw.recipe)) for _ in range(draw.blocks)])
+
+
+def _from_first_rows(field: Field, first: Array) -> Array:
+    ops, rows = arrays(field), [first]
+    while len(rows) < first.shape[1]:
+        shifted = np.concatenate([np.zeros_like(first[:, :1]), rows[-1][:, :-1]], axis=1)
+        rows.append(ops.add(ops.mul(first, rows[-1][:, -1:]), shifted))
+    return np.stack(rows, axis=1).reshape(-1, *first.shape[1:])
+
+
+def lane_states(
+    circuit: Circuit,
+    reading: Reading[V],
+    round_keys: Sequence[V],
+    block: Sequence[V] | None,
+    drawn: Sequence[Array],
+    public: Callable[[Array], V],
+) -> Iterator[list[V]]:
+    """The state after each layer. `public` turns one word's lanes into a value of the reading."""
+    state = inputs = circuit.input_values(reading, block)
+    for layer in circuit.layers:
+        if not isinstance(layer, NonceLayer):
+            state = apply_layer(layer, reading, state, round_keys, inputs)
+        elif layer.role == "linear":
+            rows = drawn[layer.draw.index]
+            side = rows.shape[1]
+            blocks = [state[start : start + side] for start in range(0, len(state), side)]
+            state = [
+                reading.total(list(map(reading.mul, blocks[place // side], map(public, row))))
+                for place, row in enumerate(rows)
+            ]
+        else:
+            addends = list(map(public, drawn[layer.draw.index]))
+            if layer.role == "key":
+                addends = list(map(reading.mul, round_keys[layer.first :], addends))
+            state = list(map(reading.add, state, addends))
+        yield state

@@ -1,0 +1,1 @@
+"""Homomorphic evaluation: what it costs, which parameters it needs, and real runs."""

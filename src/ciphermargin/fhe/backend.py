@@ -1,0 +1,64 @@
+"""What the search and the bridge need to know about an FHE library."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from ciphermargin.circuit.fields import Field
+from ciphermargin.costs.lwe.problem import Problem
+from ciphermargin.fhe.plan.task import Plan
+
+P = TypeVar("P")
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`log_q` includes the key-switching primes, and is never below the real one.
+
+    `noise_budget_bits` is what transciphering leaves.
+    """
+
+    ring_dimension: int
+    slots: int
+    log_q: float
+    noise_budget_bits: float
+    seconds: float
+    memory: float
+
+
+class Backend(ABC, Generic[P]):
+    """One library, with parameter sets of type P."""
+
+    name: str
+
+    @abstractmethod
+    def refusal(self, field: Field) -> str | None:
+        """Why the library cannot compute in this field, if it cannot."""
+
+    @abstractmethod
+    def predict(self, plan: Plan, parameters: P) -> Prediction: ...
+
+    @abstractmethod
+    def candidates(
+        self, plan: Plan, spare_bits: float, bits_per_dimension: float
+    ) -> Iterator[tuple[P, Prediction]]:
+        """Sets that decrypt with `spare_bits` more noise, and whose log q / N is small enough."""
+
+    @abstractmethod
+    def problem(self, parameters: P, log_q: float) -> Problem:
+        """The LWE instance that the public keys give an attacker."""
+
+    @abstractmethod
+    def setup_code(self, parameters: P, field: Field) -> list[str]:
+        """The C++ lines that set the library up."""
+
+    @abstractmethod
+    def driver(self) -> list[str]:
+        """The command of the project's own driver."""
+
+    def adapted(self, plan: Plan, parameters: P, memory: float) -> tuple[dict[str, Any], list[str]]:
+        """Settings that the driver needs to stay within `memory`, and notes that explain them."""
+        return {}, []

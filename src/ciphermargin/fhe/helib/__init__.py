@@ -1,0 +1,1 @@
+"""BGV in HElib."""

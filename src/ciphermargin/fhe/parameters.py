@@ -1,0 +1,96 @@
+"""FHE parameter sets, and the files that hold them."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from ciphermargin.circuit.description.documents import (
+    Bits,
+    Number,
+    Section,
+    any_case,
+    read_table,
+    validated,
+)
+from ciphermargin.circuit.description.expressions import located
+from ciphermargin.errors import InputError, choice
+from ciphermargin.files import write_atomically
+
+FORMAT = 1
+MAX_M = 2**19
+MAX_HELIB_BITS = 10_000
+MAX_SEAL_DIMENSION = 2**17
+MAX_SEAL_PRIMES = 64
+
+
+class _Stored(Section):
+    """`security` and `depth_after` are what the set was chosen for, and what `verify` asks."""
+
+    format: Literal[1] = 1
+    security: Annotated[Bits, Field(gt=0)] | None = None
+    depth_after: Annotated[Number, Field(ge=0)] | None = None
+
+    def settings(self) -> dict[str, Any]:
+        """What the library is given."""
+        return self.model_dump(exclude={*_Stored.model_fields, "backend"}, exclude_none=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in self.settings().items())
+
+
+class HelibParameters(_Stored):
+    """`encryption` names the FHE key that encrypts the cipher's key, by default the public one."""
+
+    backend: Annotated[Literal["helib"], any_case] = "helib"
+    m: Annotated[Number, Field(ge=16, le=MAX_M)]
+    bits: Annotated[Number, Field(ge=1, le=MAX_HELIB_BITS)]
+    c: Annotated[Number, Field(ge=1, le=1000)]
+    encryption: Annotated[Literal["public", "secret"], any_case] | None = None
+
+
+class SealParameters(_Stored):
+    """The last of `prime_bits` is the key-switching prime's."""
+
+    backend: Annotated[Literal["seal"], any_case] = "seal"
+    ring_dimension: Annotated[Number, Field(ge=1024, le=MAX_SEAL_DIMENSION)]
+    prime_bits: Annotated[
+        list[Annotated[Number, Field(ge=2, le=60)]], Field(min_length=2, max_length=MAX_SEAL_PRIMES)
+    ]
+
+    @model_validator(mode="after")
+    def _power_of_two(self) -> SealParameters:
+        if self.ring_dimension.bit_count() != 1:
+            raise InputError(f"ring_dimension must be a power of two, not {self.ring_dimension}")
+        return self
+
+
+Parameters = HelibParameters | SealParameters
+_KINDS: dict[str, type[Parameters]] = {"helib": HelibParameters, "seal": SealParameters}
+
+
+def parameters_from(table: Any) -> Parameters:
+    """From a parameter file's keys, or from the JSON output of `params` or `verify`."""
+    stored = table.get("parameters", table)
+    if not isinstance(stored, dict) or "backend" not in stored:
+        raise InputError(f"backend: missing; choose from {', '.join(_KINDS)}")
+    return validated(_KINDS[choice("backend", str(stored["backend"]), _KINDS)], stored)
+
+
+def read_parameters(path: Path) -> Parameters:
+    with located(str(path)):
+        return parameters_from(read_table(path, FORMAT))
+
+
+def write_parameters(parameters: Parameters, path: Path) -> None:
+    table = parameters.to_dict()
+    if path.suffix.lower() == ".json":
+        write_atomically(path, json.dumps(table, indent=2) + "\n")
+    else:
+        write_atomically(path, "".join(f"{key} = {json.dumps(v)}\n" for key, v in table.items()))

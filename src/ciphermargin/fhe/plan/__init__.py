@@ -1,0 +1,1 @@
+"""Turns a cipher into a list of homomorphic instructions."""

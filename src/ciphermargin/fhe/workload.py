@@ -1,0 +1,89 @@
+"""Real data for a run: a key, a different block for each slot, and what must come out."""
+
+from __future__ import annotations
+
+import random
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from ciphermargin.circuit.arrays import Array, arrays
+from ciphermargin.circuit.cipher import IteratedCipher
+from ciphermargin.circuit.iterated import ZERO_NONCE
+from ciphermargin.circuit.lanes import draw_lanes, lane_states
+from ciphermargin.circuit.numbers import Batch
+from ciphermargin.circuit.permutator import FilterPermutator
+from ciphermargin.circuit.shuffles import IV_BYTES
+from ciphermargin.fhe.plan.task import Inputs, Task
+
+_RECHECKED_SLOTS = 4
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`expected` has a row for each decrypted word, and a column for each slot."""
+
+    inputs: Inputs
+    expected: Array
+
+
+def workload(task: Task, slots: int, seed: int) -> Workload:
+    rng, batch = random.Random(seed), Batch(task.field)
+    message = batch.ops.random(rng, task.words, slots)
+    if isinstance(task.cipher, FilterPermutator):
+        inputs = _filter_inputs(task.cipher, task, message, rng)
+    else:
+        inputs = _iterated_inputs(task.cipher, task, message, rng)
+    finished = task.follow_on.run(batch, list(message)) if task.follow_on else []
+    return Workload(inputs, batch.stack([*message, *finished]))
+
+
+def _filter_inputs(
+    cipher: FilterPermutator, task: Task, message: Array, rng: random.Random
+) -> Inputs:
+    """One keystream bit would be right by luck half the time, so each slot gets its own key."""
+    nonce, ops = rng.randbytes(IV_BYTES), arrays(task.field)
+    places, whitening = next(cipher._selections(nonce))
+    # Keys with few zeros among the whitened inputs make the long monomials count too.
+    read = ops.of(
+        [
+            [mask ^ (rng.random() < (0.5, 0.9)[slot % 2]) for slot in range(message.shape[1])]
+            for mask in whitening
+        ]
+    )
+    batch = Batch(cipher._group)
+    stream = cipher._filter(
+        batch, [word ^ mask for word, mask in zip(read, whitening, strict=True)]
+    )
+    ciphertext = ops.add(message, stream)
+    for slot in range(min(_RECHECKED_SLOTS, message.shape[1])):
+        key = ops.zeros(cipher.key_words)
+        key[places] = read[:, slot]
+        plain = cipher.encrypt(key.tolist(), message[:, slot].tolist(), nonce=nonce)
+        _require_equal(plain, ciphertext[:, slot])
+    return Inputs(list(read), list(ciphertext), whitening)
+
+
+def _iterated_inputs(
+    cipher: IteratedCipher, task: Task, message: Array, rng: random.Random
+) -> Inputs:
+    circuit, batch, slots = cipher._circuit(task.rounds), Batch(task.field), message.shape[1]
+    key = batch.ops.random(rng, circuit.key_words).tolist()
+    round_keys, nonce = circuit.round_keys(key), rng.randbytes(len(ZERO_NONCE))
+    counters = [slot % 256**circuit.xof.counter_bytes for slot in range(slots)]
+    drawn = draw_lanes(circuit, nonce, counters)
+    is_keystream = task.direction == "encrypt"
+    block = batch.ops.random(rng, circuit.words, slots) if is_keystream else message
+    states = lane_states(circuit, batch, batch.shared(round_keys), list(block), drawn, np.asarray)
+    output = batch.stack([message[0], *deque(states, maxlen=1)[0]])[1:]
+    for slot in rng.sample(range(slots), min(_RECHECKED_SLOTS, slots)):
+        plain = circuit.evaluate(key, block[:, slot].tolist(), nonce, counters[slot])
+        _require_equal(plain, output[:, slot])
+    ciphertext = batch.add(message, output) if is_keystream else output
+    return Inputs(round_keys, list(ciphertext), list(block), drawn)
+
+
+def _require_equal(plain: list[int], batched: Array) -> None:
+    if plain != batched.tolist():
+        raise RuntimeError("the batch evaluation differs from the plain cipher")
