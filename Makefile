@@ -7,7 +7,7 @@ INSTALLED := .venv/.installed
 export OPENBLAS_NUM_THREADS ?= 1
 
 .DEFAULT_GOAL := help
-.PHONY: help install margins estimates sage milp verify test test-upstream lint clean
+.PHONY: help install margins estimates sage milp audit report all verify test test-upstream lint clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
@@ -35,6 +35,15 @@ estimates: $(filter run-estimates/%,$(STUDIES)) ## Run the sweeps in estimates/
 sage: $(filter run-sage/%,$(STUDIES)) ## Run the equation-system and Gröbner studies in sage/
 
 milp: $(filter run-milp/%,$(STUDIES)) ## Run the MILP and SAT studies in milp/
+
+audit: run-estimates/audits.py ## Audit the five papers, in reports/audits/
+
+report: $(INSTALLED) ## Write the HTML report, with its LaTeX, PDF and CSV files, in reports/report/
+	$(BIN)/ciphermargin report --out reports/report
+
+all: margins ## Regenerate everything in reports/ that needs no optional tool
+	@$(MAKE) --no-print-directory --jobs=2 milp $(filter-out %/margins.py,$(filter run-estimates/%,$(STUDIES)))
+	@$(MAKE) --no-print-directory report
 
 verify: $(INSTALLED) ## Confirm FHE parameters by real runs; without HElib, show its runs as recorded
 	$(BIN)/python verification/runs.py

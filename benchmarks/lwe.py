@@ -15,7 +15,7 @@ from pathlib import Path
 from ciphermargin.costs.lwe import worker
 from ciphermargin.costs.lwe.embedded import embedded_estimate
 from ciphermargin.costs.lwe.problem import ATTACKS, Problem
-from ciphermargin.report.tables import write_table
+from ciphermargin.reporting.tables import write_table
 
 METHOD = """
 Written by `benchmarks/lwe.py`, on {count} seeded random instances. Each attack's column is the

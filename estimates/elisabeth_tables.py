@@ -5,7 +5,7 @@ from pathlib import Path
 from ciphermargin import analyze, load, select_filter
 from ciphermargin.filters.group_findings import immunity_cost
 from ciphermargin.filters.groups import core_of, restricted, second_order_nonlinearity
-from ciphermargin.report.tables import write_table
+from ciphermargin.reporting.tables import write_table
 
 METHOD = """
 Written by `make estimates`. Lists run over 0, 1, 2, ... fixed inputs.

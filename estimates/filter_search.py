@@ -4,8 +4,8 @@ import math
 from pathlib import Path
 
 from ciphermargin import analyze, load, margin, select_filter
-from ciphermargin.report.figures import plot_panels
-from ciphermargin.report.tables import write_table
+from ciphermargin.reporting.figures import plot_panels
+from ciphermargin.reporting.tables import write_table
 
 METHOD = """
 Written by `make estimates`. The search's best trade-offs of filter size, depth and key size, up to

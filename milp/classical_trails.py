@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from ciphermargin import analyze
-from ciphermargin.report.tables import write_table
-from ciphermargin.report.trail_figure import draw_trail
+from ciphermargin.reporting.figures import save
+from ciphermargin.reporting.tables import write_table
+from ciphermargin.reporting.trail_figure import trail_figure
 
 METHOD = """
 Written by `make milp`. `bound` is a proved lower bound on the weight of a differential trail, and
@@ -29,6 +30,6 @@ for name, (cipher, most) in CIPHERS.items():
                 "evidence": best.evidence,
             }
         )
-draw_trail(name, best, Path("reports/figures/present-trail.svg"))
+save(trail_figure(name, best), Path("reports/figures/present-trail.svg"))
 write_table(rows, "Classical trails", METHOD, Path("reports/classical-trails.md"))
 print("wrote reports/classical-trails.md")

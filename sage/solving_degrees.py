@@ -6,8 +6,8 @@ from pathlib import Path
 import ciphermargin
 from ciphermargin.algebra import equation_system, scaled_down, solve
 from ciphermargin.algebra.experiments import Experiment
-from ciphermargin.report.figures import plot_panels
-from ciphermargin.report.tables import write_csv, write_table
+from ciphermargin.reporting.figures import plot_panels
+from ciphermargin.reporting.tables import write_csv, write_table
 
 METHOD = """
 Written by `make sage`. Each row is a real Gröbner run on a scaled-down state, with a variable for

@@ -13,7 +13,10 @@ VECTORS = Path(os.environ.get("CIPHERMARGIN_VECTORS", ROOT.parent / "shared" / "
 
 @pytest.fixture(autouse=True, scope="session")
 def _private_cache(tmp_path_factory):
-    os.environ["CIPHERMARGIN_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    """New for each run, and shared by its workers."""
+    base = tmp_path_factory.getbasetemp()
+    run = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    os.environ["CIPHERMARGIN_CACHE"] = str(run / "cache")
 
 
 @pytest.fixture

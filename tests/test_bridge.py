@@ -12,7 +12,7 @@ from ciphermargin.fhe.helib.build import built_driver
 from ciphermargin.fhe.parameters import parameters_from
 from ciphermargin.fhe.plan.task import Task
 from ciphermargin.fhe.search import BACKENDS
-from ciphermargin.report.records import read_record, run_or_recall
+from ciphermargin.reporting.records import read_record, run_or_recall
 
 RECORDS = sorted((ROOT / "reports" / "verification").glob("*.json"))
 

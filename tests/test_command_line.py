@@ -7,7 +7,7 @@ import pytest
 
 import ciphermargin
 from ciphermargin.margins.analyses import ANALYSES
-from ciphermargin.report.margins_page import write_margins
+from ciphermargin.reporting.margins_page import write_margins
 
 FINDING_KEYS = {
     *("analysis", "rounds", "kind", "evidence", "within_claim", "value", "assumptions", "witness"),

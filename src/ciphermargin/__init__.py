@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ciphermargin.api.analysis import analyze, doctor, encrypt, export, margin, select_filter
     from ciphermargin.api.analysis import list_ciphers as list  # noqa: A004, F401
     from ciphermargin.api.fhe import lwe, params, verify
+    from ciphermargin.api.review import audit, check, report, rounds
     from ciphermargin.circuit.additive import AdditiveMap
     from ciphermargin.circuit.cipher import IteratedCipher
     from ciphermargin.circuit.fields import GF
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from ciphermargin.circuit.trace import State, Trace, Words
     from ciphermargin.circuit.words import Word
     from ciphermargin.circuit.xof import Xof
+    from ciphermargin.claims.auditing import Audit
     from ciphermargin.costs.lwe.problem import LweEstimate
     from ciphermargin.errors import InputError, MissingToolError
     from ciphermargin.fhe.search import Selection
@@ -30,11 +32,15 @@ if TYPE_CHECKING:
     from ciphermargin.finding import Finding
     from ciphermargin.loading import load
     from ciphermargin.margins.result import Margin
+    from ciphermargin.margins.rounds import Recommendation
+    from ciphermargin.results.checking import Check
 
 __version__ = "0.1.0"
 __all__ = [
     "GF",
     "AdditiveMap",
+    "Audit",
+    "Check",
     "FilterBlock",
     "FilterPermutator",
     "Finding",
@@ -45,6 +51,7 @@ __all__ = [
     "Margin",
     "Matrix",
     "MissingToolError",
+    "Recommendation",
     "Sbox",
     "Selection",
     "State",
@@ -55,6 +62,8 @@ __all__ = [
     "Words",
     "Xof",
     "analyze",
+    "audit",
+    "check",
     "doctor",
     "encrypt",
     "export",
@@ -62,11 +71,17 @@ __all__ = [
     "lwe",
     "margin",
     "params",
+    "report",
+    "rounds",
     "select_filter",
     "verify",
 ]
 
 _NAMES_BY_MODULE = {
+    "api.review": ("audit", "check", "report", "rounds"),
+    "claims.auditing": ("Audit",),
+    "margins.rounds": ("Recommendation",),
+    "results.checking": ("Check",),
     "api.fhe": ("lwe", "params", "verify"),
     "costs.lwe.problem": ("LweEstimate",),
     "fhe.search": ("Selection",),

@@ -8,13 +8,14 @@ from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from ciphermargin.circuit.threat import Access
+from ciphermargin.notebook import Displayed
 
 Kind = Literal["key-recovery", "distinguisher", "bound", "criterion", "property"]
 Evidence = Literal["proved", "demonstrated", "estimated", "unknown", "not-applicable"]
 
 
 @dataclass(frozen=True, repr=False)
-class Finding:
+class Finding(Displayed):
     """One result, with the evidence for it.
 
     Costs are log2 values: time in `unit`, data in blocks, memory in words. `access` is what

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -22,6 +23,7 @@ from ciphermargin.margins.judging import threat_model
 from ciphermargin.margins.result import Margin
 from ciphermargin.margins.sweep import Progress, cited, essentials, sweep
 from ciphermargin.margins.verdict import combine
+from ciphermargin.provenance import Findings
 from ciphermargin.question import Deadline, Direction, Question
 from ciphermargin.solvers.settings import using
 from ciphermargin.tools import check_tools
@@ -127,8 +129,9 @@ def analyze(
     data: float | None = None,
     omega: float | None = None,
     time_limit: float | None = None,
+    cache: bool = True,
     progress: Progress = silent,
-) -> list[Finding]:
+) -> Findings:
     """One analysis. With `rounds`, every finding for that count, the best first.
 
     Without, the best findings for the cipher's full rounds, then for each count below.
@@ -164,8 +167,11 @@ def analyze(
         thorough=True,
         deadline=_deadline(time_limit),
     )
+    answer = partial(_answered, name, question, one_count=rounds is not None, progress=progress)
     with using(solver, Path(export) if export else None):
-        return _answered(name, question, one_count=rounds is not None, progress=progress)
+        reusable = cache and not (solver or export or time_limit)
+        findings = cached(question, (name, rounds), answer) if reusable else answer()
+    return Findings(findings, found, question.rounds)
 
 
 def margin(
@@ -193,7 +199,9 @@ def margin(
     )
     _deadline(time_limit)
     findings = (
-        cached(question, lambda: sweep(question, progress)) if cache else sweep(question, progress)
+        cached(question, "margin", lambda: sweep(question, progress))
+        if cache
+        else sweep(question, progress)
     )
     if deep:
         findings = with_experiments(

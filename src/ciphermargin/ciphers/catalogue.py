@@ -53,6 +53,11 @@ _BUILDERS: dict[str, _Builder] = {
     r"flip-530": flip,
     r"elisabeth-4": elisabeth,
 }
+# For each parameter, how a family writes it in a name.
+_RENAMINGS = {
+    "prime": {r"yupx-\d+(-fhe)?": r"yupx-{}\1", r"(yus-\d+)(?:-\d+)?(-code)?": r"\1-{}\2"},
+    "words": {r"((?:vision|seljuk)-\d+)(?:x\d+)?": r"\1x{}"},
+}
 
 
 @lru_cache(maxsize=64)
@@ -62,4 +67,13 @@ def built_in(name: str) -> IteratedCipher | FilterPermutator | None:
     for pattern, build in _BUILDERS.items():
         if match := re.fullmatch(pattern, name, re.ASCII):
             return build(name, *match.groups())
+    return None
+
+
+def family_member(name: str, parameter: str, value: int) -> IteratedCipher | None:
+    """The built-in cipher that differs from this one in its prime, or in its number of words."""
+    for pattern, renamed in _RENAMINGS.get(parameter, {}).items():
+        if match := re.fullmatch(pattern, name):
+            member = built_in(match.expand(renamed.format(value)))
+            return member if isinstance(member, IteratedCipher) else None
     return None

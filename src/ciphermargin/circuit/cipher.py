@@ -6,7 +6,7 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from dataclasses import field as attribute
-from typing import Literal
+from typing import Any, Literal
 
 from ciphermargin.circuit.decryption import decryption
 from ciphermargin.circuit.fields import Field, Ring
@@ -57,6 +57,7 @@ class IteratedCipher:
     designers_models: Mapping[str, str] = attribute(default_factory=dict)
     notes: Sequence[str] = ()
     defect: str | None = None
+    _description: Mapping[str, Any] | None = attribute(default=None, init=False, repr=False)
     _circuits: dict[int, Circuit] = attribute(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from itertools import pairwise
 from typing import Any, get_args
 
@@ -97,6 +97,7 @@ class FilterPermutator:
     shuffle: Shuffle = "full"
     known_attacks: Sequence[KnownAttack] = ()
     notes: Sequence[str] = ()
+    _description: Mapping[str, Any] | None = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if len({block._program.ring for block in self.blocks}) != 1:

@@ -1,4 +1,4 @@
-"""A smaller cipher of the same build, for experiments that the full state is too large for."""
+"""A cipher of the same build, with another state size or truncation."""
 
 from __future__ import annotations
 
@@ -21,16 +21,51 @@ from ciphermargin.errors import InputError
 
 
 def scaled_down(cipher: IteratedCipher, sboxes: int) -> IteratedCipher:
-    """The cipher on a state of that many S-boxes, with its S-boxes and its order of layers.
+    """The cipher on a state of that many S-boxes, with seeded random matrices and constants."""
+    words = sboxes * _unit(cipher)
+    if not 0 < words <= cipher.words:
+        raise InputError(f"{cipher.name} has no room for {sboxes} S-boxes")
+    return replace(resized(cipher, words), name=f"{cipher.name}, scaled down to {words} words")
+
+
+def _unit(cipher: IteratedCipher) -> int:
+    return math.lcm(*(sbox.width for sbox in cipher._circuit().sboxes))
+
+
+def truncated(cipher: IteratedCipher, dropped: int) -> IteratedCipher:
+    """The cipher with that many output words dropped, from the end where it drops any."""
+    if cipher.kind == "block" or not 0 <= dropped < cipher.words:
+        raise InputError(
+            f"only a stream cipher or a function truncates, by 0 to {cipher.words - 1} words"
+        )
+
+    def function(trace: Trace) -> State:
+        state = cipher.function(trace)
+        last = state._layers[-1]
+        if isinstance(last, Truncation):
+            state = replace(
+                state,
+                _length=cipher.words,
+                _layers=state._layers[:-1],
+                _layer_rounds=state._layer_rounds[:-1],
+            )
+        keeps_first = isinstance(last, Truncation) and last.keep[0] == 0
+        return state[: cipher.words - dropped] if keeps_first else state[dropped:]
+
+    name = f"{cipher.name}, less {dropped} words"
+    return replace(cipher, name=name, function=function, known_attacks=())
+
+
+def resized(cipher: IteratedCipher, words: int) -> IteratedCipher:
+    """The cipher on a state of that many words, with its S-boxes and its order of layers.
 
     Matrices and constants become seeded random ones, and partial layers and truncation keep
     their share of the state. Each round key is the one key, randomized as in the original or
     else plus a constant.
     """
-    full, field = cipher._circuit(), cipher.field
-    words = sboxes * math.lcm(*(sbox.width for sbox in full.sboxes))
-    if not 0 < words <= cipher.words:
-        raise InputError(f"{cipher.name} has no room for {sboxes} S-boxes")
+    field = cipher.field
+    if words % _unit(cipher):
+        raise InputError(f"the S-boxes of {cipher.name} need a multiple of {_unit(cipher)} words")
 
     def share(count: int) -> int:
         return max(1, round(count * words / cipher.words))
@@ -67,7 +102,7 @@ def scaled_down(cipher: IteratedCipher, sboxes: int) -> IteratedCipher:
 
     return replace(
         cipher,
-        name=f"{cipher.name}, scaled down to {words} words",
+        name=f"{cipher.name}, on {words} words",
         function=encrypt,
         words=words,
         key_bits=None,

@@ -9,6 +9,7 @@ import typer
 
 import ciphermargin
 from ciphermargin.cli import options
+from ciphermargin.cli.output import show
 from ciphermargin.cli.progress import progress_display
 
 commands = typer.Typer()
@@ -39,16 +40,10 @@ def lwe(
     json: options.Json = False,
 ) -> None:
     """Estimate the security of an LWE instance."""
-    from ciphermargin.report.fhe_text import print_estimate
-    from ciphermargin.report.text import as_json
-
     result = ciphermargin.lwe(
         n, log_q, sigma=sigma, secret=secret, engine=engine, time_limit=time_limit
     )
-    if json:
-        print(as_json(result.to_dict()))
-    else:
-        print_estimate(result)
+    show(result, json)
 
 
 @commands.command()
@@ -67,9 +62,6 @@ def params(
     json: options.Json = False,
 ) -> None:
     """Count a cipher's homomorphic operations, and choose FHE parameters for it."""
-    from ciphermargin.report.fhe_text import print_selection
-    from ciphermargin.report.text import as_json
-
     result = ciphermargin.params(
         cipher,
         backend=backend,
@@ -79,10 +71,7 @@ def params(
         rounds=rounds,
         direction=direction,
     )
-    if json:
-        print(as_json(result.to_dict()))
-    else:
-        print_selection(result)
+    show(result, json)
     if not result.choices:
         raise typer.Exit(1)
     if out:
@@ -114,9 +103,6 @@ def verify(
     json: options.Json = False,
 ) -> None:
     """Confirm FHE parameters by transciphering real data. Exit 1 if they are not confirmed."""
-    from ciphermargin.report.fhe_text import print_verification
-    from ciphermargin.report.text import as_json
-
     with progress_display() as progress:
         result = ciphermargin.verify(
             cipher,
@@ -133,9 +119,6 @@ def verify(
             seed=seed,
             progress=progress,
         )
-    if json:
-        print(as_json(result.to_dict()))
-    else:
-        print_verification(result)
+    show(result, json)
     if not result.confirmed:
         raise typer.Exit(1)

@@ -10,7 +10,8 @@ from typing import Annotated
 import typer
 
 import ciphermargin
-from ciphermargin.cli import fhe, options
+from ciphermargin.cli import fhe, options, review
+from ciphermargin.cli.output import show
 from ciphermargin.cli.progress import progress_display
 from ciphermargin.errors import InputError, MissingToolError
 
@@ -20,6 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(review.commands)
 app.add_typer(fhe.commands)
 
 
@@ -43,7 +45,7 @@ def list_ciphers(json: options.Json = False) -> None:
     """List the built-in ciphers."""
     from ciphermargin.api import analysis
     from ciphermargin.ciphers.catalogue import PATTERNS
-    from ciphermargin.report.text import as_json, print_rows
+    from ciphermargin.reporting.text import as_json, print_rows
 
     rows = analysis.list_ciphers()
     if json:
@@ -69,7 +71,7 @@ def encrypt(
     json: options.Json = False,
 ) -> None:
     """Encrypt or decrypt words."""
-    from ciphermargin.report.text import as_json
+    from ciphermargin.reporting.text import as_json
 
     output = ciphermargin.encrypt(
         cipher,
@@ -123,8 +125,6 @@ def analyze(
     json: options.Json = False,
 ) -> None:
     """Run one analysis."""
-    from ciphermargin.report.text import as_json, print_findings
-
     loaded = ciphermargin.load(cipher)
     with progress_display() as progress:
         findings = ciphermargin.analyze(
@@ -144,16 +144,15 @@ def analyze(
             data=data,
             omega=omega,
             time_limit=time_limit,
+            cache=not no_cache,
             progress=progress,
         )
     if draw:
-        from ciphermargin.report.trail_figure import draw_trail
+        from ciphermargin.reporting.figures import save
+        from ciphermargin.reporting.trail_figure import trail_figure
 
-        draw_trail(loaded.name, findings[0], draw)
-    if json:
-        print(as_json({"cipher": loaded.name, "findings": [f.to_dict() for f in findings]}))
-    else:
-        print_findings(findings)
+        save(trail_figure(loaded.name, findings[0]), draw)
+    show(findings, json)
 
 
 @app.command()
@@ -166,6 +165,10 @@ def margin(
     omega: options.Omega = None,
     deep: options.Deep = False,
     time_limit: options.TimeLimit = None,
+    draw: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw cost against rounds, as .svg, .pdf or .png."),
+    ] = None,
     strict: Annotated[
         bool,
         typer.Option(
@@ -176,8 +179,6 @@ def margin(
     json: options.Json = False,
 ) -> None:
     """Find how many rounds the attacks reach, and judge the cipher's claim."""
-    from ciphermargin.report.text import as_json, print_margin
-
     with progress_display() as progress:
         result = ciphermargin.margin(
             cipher,
@@ -191,10 +192,11 @@ def margin(
             cache=not no_cache,
             progress=progress,
         )
-    if json:
-        print(as_json(result.to_dict()))
-    else:
-        print_margin(result)
+    if draw:
+        from ciphermargin.reporting.figures import cost_figure, save
+
+        save(cost_figure(result), draw)
+    show(result, json)
     if strict and (result.verdict != "no-attack-found" or result.warnings):
         raise typer.Exit(1)
 
@@ -209,7 +211,7 @@ def export(
     json: options.Json = False,
 ) -> None:
     """Print an equation system for another program. Needs Sage."""
-    from ciphermargin.report.text import as_json
+    from ciphermargin.reporting.text import as_json
 
     text = ciphermargin.export(cipher, program, rounds=rounds, model=model, seed=seed)
     print(as_json({"system": text}) if json else text.rstrip())
@@ -224,7 +226,7 @@ def select_filter(
     json: options.Json = False,
 ) -> None:
     """Search direct sums for a level and a depth, or resize a block filter."""
-    from ciphermargin.report.text import as_json, print_rows
+    from ciphermargin.reporting.text import as_json, print_rows
 
     with progress_display() as progress:
         rows = ciphermargin.select_filter(
@@ -241,7 +243,7 @@ def select_filter(
 @app.command()
 def doctor(json: options.Json = False) -> None:
     """Check which solvers and libraries work here."""
-    from ciphermargin.report.text import as_json, print_table
+    from ciphermargin.reporting.text import as_json, print_table
 
     tools = ciphermargin.doctor()
     if json:

@@ -17,6 +17,7 @@ from ciphermargin.fhe.helib.library import Helib
 from ciphermargin.fhe.parameters import Parameters, write_parameters
 from ciphermargin.fhe.plan.task import Task
 from ciphermargin.fhe.seal.library import Seal
+from ciphermargin.notebook import Displayed
 
 BACKENDS: dict[str, Backend[Any]] = {"helib": Helib(), "seal": Seal()}
 # The cost is the time over this power of the blocks. For latency it breaks near ties: twice the
@@ -67,8 +68,8 @@ class Choice:
         }
 
 
-@dataclass(frozen=True)
-class Selection:
+@dataclass(frozen=True, repr=False)
+class Selection(Displayed):
     """The best parameter sets for a cipher, best first. There are none if no ring is enough."""
 
     task: Task
@@ -84,6 +85,9 @@ class Selection:
             f"no {self.backend} parameters in the searched range reach {self.level:g} bits "
             f"at depth {self.task.plan.counts.depth + self.depth_after}"
         )
+
+    def __repr__(self) -> str:
+        return f"<{self.task.cipher.name}: {self.best() if self.choices else self.shortfall}>"
 
     def best(self) -> Parameters:
         if not self.choices:

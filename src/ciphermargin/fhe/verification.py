@@ -21,12 +21,13 @@ from ciphermargin.fhe.parameters import Parameters
 from ciphermargin.fhe.plan.task import TRANSCIPHERED, Task
 from ciphermargin.fhe.search import throughput
 from ciphermargin.fhe.workload import workload
+from ciphermargin.notebook import Displayed
 
 DEFAULT_SECONDS = 3600.0
 
 
 @dataclass(frozen=True)
-class Verification:
+class Verification(Displayed):
     """One real run. `causes` says why it is not confirmed.
 
     `decrypts` is true only if every slot of every word was right. `noise_budget_bits` is what

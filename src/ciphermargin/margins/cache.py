@@ -1,4 +1,4 @@
-"""Stores a sweep's findings under the circuit, the threat model and the code that made them."""
+"""Stores findings under the circuit, the options and the code that made them."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import json
 from collections.abc import Callable
+from dataclasses import fields
 from functools import cache
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def _code_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
-def _key(question: Question) -> str:
+def _key(question: Question, work: object) -> str:
     cipher = question.cipher
     design: object
     if isinstance(cipher, IteratedCipher):
@@ -35,16 +36,20 @@ def _key(question: Question) -> str:
         design = (circuits, question.rounds, cipher.kind, cipher.key_bits, cipher.defect)
     else:
         design = cipher._fingerprint
-    return hashlib.sha256(repr((_code_digest(), design, question.threat)).encode()).hexdigest()
+    options = [getattr(question, f.name) for f in fields(question) if f.name != "cipher"]
+    models = getattr(cipher, "designers_models", None) if question.model else None
+    return hashlib.sha256(
+        repr((_code_digest(), design, options, models, work)).encode()
+    ).hexdigest()
 
 
 def _checksum(findings: object) -> str:
     return hashlib.sha256(json.dumps(findings).encode()).hexdigest()
 
 
-def cached(question: Question, compute: Callable[[], list[Finding]]) -> list[Finding]:
-    """A damaged entry is computed again, and so is anything that ended `unknown`."""
-    path = cache_directory() / f"{_key(question)}.json"
+def cached(question: Question, work: object, compute: Callable[[], list[Finding]]) -> list[Finding]:
+    """`work` names what is computed. A damaged entry is computed again, and so is an `unknown`."""
+    path = cache_directory() / f"{_key(question, work)}.json"
     with contextlib.suppress(OSError, ValueError, TypeError, KeyError):
         entry = json.loads(path.read_bytes())
         if entry["checksum"] == _checksum(entry["findings"]):

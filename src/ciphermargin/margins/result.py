@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
 
 from ciphermargin.circuit.threat import ThreatModel
 from ciphermargin.finding import Finding
+from ciphermargin.notebook import Displayed
+from ciphermargin.provenance import sealed
 
 Verdict = Literal["no-attack-found", "below-claim", "incomplete", "invalid"]
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Margin:
+class Margin(Displayed):
     """`margin_rounds` and `security_bits` are upper bounds: `not_covered` lists what could
     lower them. The round counts are None for a filter permutator."""
 
@@ -30,14 +33,17 @@ class Margin:
     notes: tuple[str, ...]
     not_covered: tuple[str, ...]
     findings: tuple[Finding, ...]
+    _origin: Mapping[str, Any]
 
     def to_dict(self) -> dict[str, Any]:
+        """The JSON form, which `check` reads."""
         data = {field.name: getattr(self, field.name) for field in fields(self)}
-        return data | {
+        data |= data.pop("_origin") | {
             "threat": asdict(self.threat),
             **{key: list(data[key]) for key in ("warnings", "notes", "not_covered")},
             "findings": [finding.to_dict() for finding in self.findings],
         }
+        return sealed(data)
 
     def __repr__(self) -> str:
         margin = (

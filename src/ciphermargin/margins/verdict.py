@@ -14,6 +14,7 @@ from ciphermargin.margins.judging import (
     undercuts,
 )
 from ciphermargin.margins.result import Margin, Verdict
+from ciphermargin.provenance import origin
 from ciphermargin.question import Question
 
 _NOT_COVERED_BY_KIND = {
@@ -124,4 +125,5 @@ def combine(question: Question, findings: Sequence[Finding]) -> Margin:
         notes=tuple(_notes(question, whole)),
         not_covered=_NOT_COVERED_BY_KIND["block" if kind == "function" else kind],
         findings=tuple(findings),
+        _origin=origin(cipher),
     )

@@ -173,12 +173,16 @@ def search_budget(question: Question) -> int:
     )
 
 
-def _witness(segment: Segment, count: Count, found: Distance) -> dict[str, list[int]]:
-    """The lightest word, recounted on plain integers."""
+def active_sboxes(
+    segment: Segment, count: Count, entering: list[int], leaving: list[int]
+) -> int | None:
+    """A count on plain integers; None unless the layer joins these two non-zero words."""
     field, view = segment.matrix.field, oriented(segment, count)
-    numbers, source = Numbers(field), list(found.message)
-    target = numbers.mix(source, Matrix(field, view.matrix.tolist()))
-    active = sum(
+    forwards, numbers = propagation_of(count) == "differential", Numbers(field)
+    source, target = (entering, leaving) if forwards else (leaving, entering)
+    if not any(source) or numbers.mix(source, Matrix(field, view.matrix.tolist())) != target:
+        return None
+    return sum(
         any(numbers.mix([vector[word] for word in unit.words], Matrix(field, rows.tolist())))
         for vector, side_units, side in (
             (source, view.sources, view.source_side),
@@ -187,10 +191,16 @@ def _witness(segment: Segment, count: Count, found: Distance) -> dict[str, list[
         for unit in side_units
         if unit.sbox and len(rows := detector(unit.sbox, count, side))
     )
-    if active != found.upper or not any(source):
+
+
+def _witness(segment: Segment, count: Count, found: Distance) -> dict[str, list[int]]:
+    """The lightest word, recounted."""
+    field, source = segment.matrix.field, list(found.message)
+    target = Numbers(field).mix(source, Matrix(field, oriented(segment, count).matrix.tolist()))
+    ends = (source, target) if propagation_of(count) == "differential" else (target, source)
+    if (active := active_sboxes(segment, count, *ends)) != found.upper:
         raise AssertionError(f"the {count} witness has {active} active S-boxes, not {found.upper}")
-    forwards = propagation_of(count) == "differential"
-    return {"input": source if forwards else target, "output": target if forwards else source}
+    return dict(zip(("input", "output"), ends, strict=True))
 
 
 def _finding(segment: Segment, budget: int, deadline: Deadline) -> Finding:

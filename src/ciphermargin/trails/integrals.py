@@ -161,18 +161,24 @@ def structure_texts(field: Field, base: Sequence[int], found: ZeroSum) -> Array:
     return texts
 
 
-def _confirm(circuit: Circuit, found: ZeroSum) -> dict[str, list[int]]:
-    """Sums real encryptions under a random key."""
-    rng, ops = random.Random(0), arrays(circuit.field)
-    key = random_words(rng, circuit.field, circuit.key_words)
-    base = random_words(rng, circuit.field, circuit.words)
-    texts = structure_texts(circuit.field, base, found)
+def structure_sums(
+    circuit: Circuit, key: Sequence[int], base: Sequence[int], found: ZeroSum
+) -> list[int]:
+    ops, texts = arrays(circuit.field), structure_texts(circuit.field, base, found)
     round_keys, unrolled = circuit.round_keys(key), circuit.with_independent_keys()
     partial_sums = [
         ops.sum(encrypt_columns(unrolled, round_keys, texts[:, start : start + _LANES]).T)
         for start in range(0, texts.shape[1], _LANES)
     ]
-    sums = ops.sum(ops.of(partial_sums)).tolist()
+    return list(ops.sum(ops.of(partial_sums)).tolist())
+
+
+def _confirm(circuit: Circuit, found: ZeroSum) -> dict[str, list[int]]:
+    """Sums real encryptions under a random key."""
+    rng = random.Random(0)
+    key = random_words(rng, circuit.field, circuit.key_words)
+    base = random_words(rng, circuit.field, circuit.words)
+    sums = structure_sums(circuit, key, base, found)
     if any(sums[word] for word in found.balanced):
         raise AssertionError(f"the zero sum {found} fails on the cipher")
     return {"key": key, "base": base, "sums": sums}

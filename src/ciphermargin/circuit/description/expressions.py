@@ -17,7 +17,7 @@ MAX_LENGTH = 10_000
 MAX_INTEGER_BITS = 4096
 _NAME = re.compile(r"\b[A-Za-z_]\w*", re.ASCII)
 _STRAY = re.compile(r"[^\w\s+\-*/^()\[\]]", re.ASCII)
-_TYPOGRAPHY = str.maketrans("\u2212\u2013\u00d7\u00b7\u22c5\u00a0\n\r", "--***   ")
+TYPOGRAPHY = str.maketrans("\u2212\u2013\u00d7\u00b7\u22c5\u00a0\n\r", "--***   ")
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -38,7 +38,7 @@ def located(where: str) -> Iterator[None]:
 def _parse(text: str) -> ast.expr:
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression is limited to {MAX_LENGTH} characters; use steps")
-    plain = text.translate(_TYPOGRAPHY).strip()
+    plain = text.translate(TYPOGRAPHY).strip()
     if stray := _STRAY.search(plain):
         raise InputError(f"{stray.group()!r} is not allowed in {text!r}: {_ALLOWED}")
     # The prefix lets a Python keyword, such as lambda, be an ordinary name.

@@ -28,10 +28,17 @@ from ciphermargin.errors import InputError
 
 def read_description(path: Path) -> IteratedCipher | FilterPermutator:
     with located(str(path)):
-        table = read_table(path, FORMAT)
-        if str(table.get("kind")).strip().lower() == "filter" or "filter" in table:
-            return _permutator(validated(FilterDescription, table))
-        return _iterated(validated(IteratedDescription, table))
+        return described(read_table(path, FORMAT))
+
+
+def described(table: dict[str, Any]) -> IteratedCipher | FilterPermutator:
+    cipher: IteratedCipher | FilterPermutator
+    if str(table.get("kind")).strip().lower() == "filter" or "filter" in table:
+        cipher = _permutator(validated(FilterDescription, table))
+    else:
+        cipher = _iterated(validated(IteratedDescription, table))
+    vars(cipher)["_description"] = table
+    return cipher
 
 
 def _claims(description: Description) -> dict[str, Any]:

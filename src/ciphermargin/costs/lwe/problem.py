@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from ciphermargin.errors import InputError, suggestion
+from ciphermargin.notebook import Displayed
 
 ATTACKS = ("usvp", "bdd", "dual", "dual_hybrid")
 COST_MODEL = "MATZOV sieving in classical gates, geometric series assumption, unbounded samples"
@@ -78,7 +79,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class LweEstimate:
+class LweEstimate(Displayed):
     """log2 costs by attack. One without a figure is None, and `failures` says why.
 
     `bits` is None where a cheaper attack may have been missed; `at_most` still holds then.

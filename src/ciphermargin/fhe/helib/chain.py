@@ -48,6 +48,10 @@ class Chain:
         return self.primes * (self.prime_bits - _SHORTFALL / 2)
 
     @property
+    def expected_log_q(self) -> float:
+        return self.most_log_q - (self.primes + self.special_primes) * _SHORTFALL / 2
+
+    @property
     def most_log_q(self) -> int:
         return self.primes * self.prime_bits + self.special_primes * self.special_bits
 

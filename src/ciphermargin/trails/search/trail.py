@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import random
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from ciphermargin.circuit.matrix import Matrix
 from ciphermargin.circuit.numbers import Batch, Numbers
 from ciphermargin.circuit.sampling import random_words
 from ciphermargin.circuit.segments import sbox_positions, segments
-from ciphermargin.trails.search.transitions import Transition, characters, recounted
+from ciphermargin.trails.search.transitions import Transition, characters, is_quadratic, recounted
 from ciphermargin.trails.spectra.spectrum import Propagation
 
 Vector = tuple[int, ...]
@@ -52,12 +53,37 @@ class Trail:
         return all(t.exact for step in self.steps for t in step.transitions)
 
     def witness(self) -> dict[str, Any]:
+        points = [[t.point and list(t.point) for t in step.transitions] for step in self.steps]
         return {
             "before_sboxes": [list(step.before) for step in self.steps],
             "after_sboxes": [list(step.after) for step in self.steps],
             "sbox_words": [[[b.start, b.words.stop] for b in s.layer.boxes] for s in self.steps],
             "sbox_weights": [[t.weight for t in step.transitions] for step in self.steps],
-        }
+        } | ({"sbox_points": points} if any(map(any, points)) else {})
+
+    @classmethod
+    def from_witness(
+        cls, circuit: Circuit, propagation: Propagation, witness: Mapping[str, Any]
+    ) -> Trail:
+        steps = []
+        for place, layer in enumerate(circuit.sbox_layers):
+            before, after = (tuple(witness[f"{s}_sboxes"][place]) for s in ("before", "after"))
+            known = witness.get("sbox_points")
+            points = known[place] if known else [None] * len(layer.boxes)
+            transitions = (
+                Transition(
+                    before[box.start : box.words.stop],
+                    after[box.start : box.words.stop],
+                    weight,
+                    exact=point is None or is_quadratic(box.sbox),
+                    point=point and tuple(point),
+                )
+                for box, weight, point in zip(
+                    layer.boxes, witness["sbox_weights"][place], points, strict=True
+                )
+            )
+            steps.append(Step(before, after, tuple(transitions), layer))
+        return cls(propagation, tuple(steps))
 
 
 def step_of(layer: SboxLayer, through: Vector, transitions: list[Transition]) -> Step:
@@ -69,7 +95,7 @@ def step_of(layer: SboxLayer, through: Vector, transitions: list[Transition]) ->
     return Step(tuple(before), tuple(after), tuple(transitions), layer)
 
 
-def recheck(circuit: Circuit, trail: Trail) -> None:
+def holds(circuit: Circuit, trail: Trail) -> bool:
     """Follows the trail through each linear layer, and recounts each transition."""
     numbers, steps = Numbers(circuit.field), trail.steps
     sound = any(steps[0].before if trail.propagation == "differential" else steps[-1].after)
@@ -85,7 +111,11 @@ def recheck(circuit: Circuit, trail: Trail) -> None:
             sound &= (
                 abs(recounted(box.sbox, trail.propagation, transition) - transition.weight) < 1e-4
             )
-    if not sound:
+    return sound
+
+
+def recheck(circuit: Circuit, trail: Trail) -> None:
+    if not holds(circuit, trail):
         raise AssertionError(f"the {trail.propagation} trail does not hold: {trail.witness()}")
 
 

@@ -183,7 +183,10 @@ def recounted(sbox: Sbox, propagation: Propagation, transition: Transition) -> f
     if not any(transition.before) and not any(transition.after):
         return 0.0
     if transition.point is None:
+        if domain_size(sbox) > MAX_COUNTED:
+            return math.inf
         return counted_weight(sbox, propagation, transition.before, transition.after)
     driving = transition.before if propagation == "differential" else transition.after
     again = at_point(sbox, propagation, driving, transition.point)
-    return again.weight if again == transition else math.inf
+    same = (again.before, again.after) == (transition.before, transition.after)
+    return again.weight if same else math.inf

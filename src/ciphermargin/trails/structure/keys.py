@@ -64,7 +64,7 @@ def idle_keys(circuit: Circuit) -> Finding | None:
     )
 
 
-def _symmetric_sets(circuit: Circuit) -> Iterator[tuple[str, _Projection, _Projection, float]]:
+def symmetric_sets(circuit: Circuit) -> Iterator[tuple[str, _Projection, _Projection, float]]:
     """Subspaces: a name, a map onto it, a map that fixes just it, and its keys' size in bits."""
     field, words = circuit.field, circuit.words
     for period in (words // prime for prime in prime_factors(words)):
@@ -89,12 +89,13 @@ def weak_keys(circuit: Circuit) -> Finding | None:
     if circuit.has_independent_keys or circuit.output_words < circuit.words:
         return None
     field, rng = circuit.field, random.Random(0)
-    for name, onto, fixing, bits in _symmetric_sets(circuit):
+    for name, onto, fixing, bits in symmetric_sets(circuit):
         outputs = []
         for _ in range(spare_samples(circuit.words * field.bits / 2)):
             key = onto(random_words(rng, field, circuit.key_words))
             block = onto(random_words(rng, field, circuit.words))
-            outputs.append(circuit.evaluate(key, block, rng.randbytes(8)))
+            nonce = rng.randbytes(8)
+            outputs.append(circuit.evaluate(key, block, nonce))
             if fixing(outputs[-1]) != outputs[-1]:
                 break
         else:
@@ -112,6 +113,6 @@ def weak_keys(circuit: Circuit) -> Finding | None:
                 access="chosen-plaintext",
                 value={"log2_weak_keys": bits, "warning": True},
                 assumptions=("The cost is one encryption over the share of weak keys.",),
-                witness={"key": key, "input": block, "output": outputs[-1]},
+                witness={"key": key, "input": block, "nonce": nonce.hex(), "output": outputs[-1]},
             )
     return None

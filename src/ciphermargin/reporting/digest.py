@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import Any
 
+from ciphermargin.circuit.threat import ThreatModel
 from ciphermargin.finding import Finding
 from ciphermargin.margins.judging import ATTACK_KINDS, bears_on_security, undercuts
 from ciphermargin.margins.result import Margin
-from ciphermargin.report.cells import power
+from ciphermargin.reporting.cells import power, remarks
 
 HEADER = ("analysis", "rounds", "time", "data", "evidence", "finding")
 
@@ -48,13 +50,38 @@ def frontier(margin: Margin) -> list[Finding]:
     return [finding for finding in margin.findings if finding in shown]
 
 
+def finding_row(finding: Finding) -> tuple[object, ...]:
+    costs = power(finding.log2_time), power(finding.log2_data)
+    kind = " (criterion)" * (finding.kind == "criterion")
+    return curve_name(finding) + kind, finding.rounds, *costs, finding.evidence, remarks(finding)
+
+
+def overview_row(margin: Margin) -> dict[str, Any]:
+    return {
+        "cipher": margin.cipher,
+        "verdict": margin.verdict,
+        "claimed_bits": margin.threat.security,
+        "rounds": margin.rounds,
+        "attacked_rounds": margin.attacked_rounds,
+        "margin_rounds": margin.margin_rounds,
+        "binding_attack": margin.binding_attack,
+        "security_bits": round(margin.security_bits, 2),
+        "criteria_bits": margin.criteria_bits and round(margin.criteria_bits, 2),
+    }
+
+
+def claim_line(threat: ThreatModel) -> str:
+    return (
+        f"  claim     {threat.security:g} bits, {threat.access}, data up to "
+        f"2^{threat.data_limit:.5g}, omega {threat.omega:.4g}"
+    )
+
+
 def headline(margin: Margin) -> list[str]:
-    threat = margin.threat
     lines = [
         f"{margin.cipher}: {margin.verdict}",
         f"  reason    {margin.reason}",
-        f"  claim     {threat.security:g} bits, {threat.access}, data up to "
-        f"2^{threat.data_limit:.5g}, omega {threat.omega:.4g}",
+        claim_line(margin.threat),
     ]
     if margin.rounds is not None:
         binding = f" ({margin.binding_attack})" if margin.binding_attack else ""

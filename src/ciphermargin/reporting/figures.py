@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,27 +12,45 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ciphermargin.errors import InputError
 from ciphermargin.files import write_atomically
 from ciphermargin.margins.result import Margin
-from ciphermargin.report.cells import plain
-from ciphermargin.report.digest import curves
+from ciphermargin.reporting.cells import plain
+from ciphermargin.reporting.digest import curves
 
-STYLE: Any = {"svg.hashsalt": "ciphermargin", "svg.fonttype": "none", "text.parse_math": False}
+STYLE: Any = {
+    "svg.hashsalt": "ciphermargin",
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "pdf.fonttype": 42,
+}
+_UNDATED: dict[str, Any] = {
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+    "png": None,
+}
 _MARKERS = "os^vD<>PXph*"
 _CEILING = 2.5
 
 
+def rendered(figure: Figure, kind: str) -> bytes:
+    image = io.BytesIO()
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
+        figure.savefig(image, format=kind, metadata=_UNDATED[kind])
+    return image.getvalue()
+
+
 def save(figure: Figure, path: Path) -> None:
-    image, kind = io.BytesIO(), path.suffix[1:]
-    figure.savefig(
-        image, format=kind, metadata={"Date": None, "Creator": None} if kind == "svg" else None
-    )
-    write_atomically(path, image.getvalue())
+    if (kind := path.suffix[1:].lower()) not in _UNDATED:
+        raise InputError(f"{path}: a figure is written as .svg, .pdf or .png")
+    write_atomically(path, rendered(figure, kind))
 
 
-def plot_costs(margin: Margin, path: Path) -> None:
+def cost_figure(margin: Margin) -> Figure:
     """Attack cost against rounds, with the security level and the full round count marked."""
-    assert margin.rounds is not None
+    if margin.rounds is None:
+        raise InputError(f"{margin.cipher} has no rounds to draw costs against")
     level, top = margin.threat.security, _CEILING * margin.threat.security
     visible = {
         key: findings
@@ -71,7 +90,7 @@ def plot_costs(margin: Margin, path: Path) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.grid(alpha=0.25)
         figure.legend(loc="outside right upper", fontsize=8, frameon=False)
-        save(figure, path)
+    return figure
 
 
 def plot_panels(

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from ciphermargin.errors import InputError
 from ciphermargin.finding import Finding
-from ciphermargin.report.cells import plain
-from ciphermargin.report.figures import STYLE, save
+from ciphermargin.reporting.cells import plain
+from ciphermargin.reporting.figures import STYLE
 
 _ROUND_HEIGHT = 3.6
 _MOST_LABELLED_WORDS = 36
 
 
-def draw_trail(cipher: str, finding: Finding, path: Path) -> None:
+def trail_figure(cipher: str, finding: Finding) -> Figure:
     trail = finding.witness or {}
     if "sbox_weights" not in trail:
         raise InputError(f"there is no trail to draw: {finding.summary}")
-    if path.suffix.lower() not in (".svg", ".pdf", ".png"):
-        raise InputError(f"{path}: a figure is written as .svg, .pdf or .png")
     layers, words = len(trail["sbox_weights"]), len(trail["before_sboxes"][0])
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(11, 0.9 + 0.95 * layers), layout="constrained")
@@ -62,7 +58,4 @@ def draw_trail(cipher: str, finding: Finding, path: Path) -> None:
         axes.set_title(
             f"{plain(cipher)}: a {finding.analysis} trail of weight {total:.4g}", fontsize=10
         )
-        try:
-            save(figure, path)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
+    return figure

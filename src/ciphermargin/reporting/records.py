@@ -13,7 +13,8 @@ from ciphermargin.errors import MissingToolError
 from ciphermargin.fhe.parameters import parameters_from
 from ciphermargin.fhe.verification import Verification
 from ciphermargin.files import write_atomically
-from ciphermargin.report.text import FORMAT, as_json
+from ciphermargin.reporting.cells import yes_or_no
+from ciphermargin.reporting.text import FORMAT, as_json
 
 
 def read_record(path: Path) -> Verification:
@@ -42,7 +43,6 @@ def run_or_recall(
 
 
 def run_row(run: Verification) -> dict[str, Any]:
-    answer = {True: "yes", False: "no"}
     return {
         "cipher": run.cipher,
         "rounds": run.rounds,
@@ -50,11 +50,11 @@ def run_row(run: Verification) -> dict[str, Any]:
         "parameters": str(parameters_from(run.parameters)),
         "N": run.ring_dimension,
         "log_q": round(run.log_q),
-        "decrypts": answer[run.decrypts],
+        "decrypts": yes_or_no(run.decrypts),
         "slots_checked": run.slots_checked,
         "level": f"{run.level:g}",
         "security": run.security_bits,
-        "meets_it": answer[run.meets_security],
+        "meets_it": yes_or_no(run.meets_security),
         "HElib's_level": run.library_security_bits and round(run.library_security_bits, 1),
         "budget": None if run.noise_budget_bits is None else round(run.noise_budget_bits, 1),
         "predicted": run.predicted_noise_budget_bits,

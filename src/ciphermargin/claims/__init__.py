@@ -1,0 +1,1 @@
+"""Audits the claims of a paper against what the analyses compute."""
