@@ -49,9 +49,11 @@ def _assess(
 
 
 def _selection(cipher: Cipher, **options: Any) -> Selection | str:
-    """The FHE parameters, or why there are none."""
+    """The FHE parameters, or why there are none. HElib stands in where SEAL has one slot."""
     try:
         found = params(cipher, **options)
+        if found.backend == "seal" and all(c.prediction.slots == 1 for c in found.choices[:1]):
+            found = params(cipher, backend="helib", **options)
     except InputError as error:
         return str(error)
     return found if found.choices else found.shortfall

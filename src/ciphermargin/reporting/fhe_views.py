@@ -57,6 +57,8 @@ def selection(found: Selection) -> list[Block]:
     notes = [
         "The noise budget in bits, the time and the memory are predicted; verify measures them.",
         f"Security is by the {best.security.engine} estimator: {best.security.cost_model}.",
+        *["At this size SEAL has one slot; try --backend helib."]
+        * (found.backend == "seal" and best.prediction.slots == 1),
         "The first choice in C++:",
     ]
     table = table_of(map(choice_row, found.choices))

@@ -17,7 +17,8 @@ _SPECIAL = {
 }
 # In characters: the longest cell that is not wrapped, and a line of the landscape page.
 _MOST_UNWRAPPED, _LINE = 24, 165
-_PREAMBLE = r"""\documentclass[a4paper]{article}
+_PREAMBLE = r"""% Run pdflatex twice, so that the long tables line up.
+\documentclass[a4paper]{article}
 \usepackage[T1]{fontenc}
 \usepackage[landscape,margin=15mm]{geometry}
 \usepackage{lmodern,array,booktabs,longtable,graphicx}

@@ -95,7 +95,7 @@ def _chapter(chapter: Chapter, stem: str) -> Iterator[Block]:
         yield Text([f"None: {chapter.selection}."])
         return
     for block in view(chapter.selection):
-        command = _command("params", source)
+        command = _command("params", source, "--backend", chapter.selection.backend)
         yield replace(block, command=command) if isinstance(block, Table) else block
 
 
