@@ -90,7 +90,7 @@ def test_results_display_in_notebooks():
     shown = {
         "2<sup>561.00</sup>": (findings, findings[0]),
         "no-attack-found": (ciphermargin.margin("yus-80"),),
-        "at least 5 rounds": (ciphermargin.rounds("yus-80", sensitivity=False),),
+        "at least 5 rounds": (ciphermargin.rounds("yus-80"),),
         "dual_hybrid": (ciphermargin.lwe(1024, 27, engine="embedded"),),
         "seal::": (ciphermargin.params("yus-80"),),
         "refuted": (ciphermargin.audit(EXAMPLES / "tutorial-claims.toml"),),
