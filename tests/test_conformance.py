@@ -111,3 +111,47 @@ def test_pasta_description(vectors, edited):
         nonce = case["nonce"].to_bytes(8, "big")
         keystream = cipher.encrypt(case["key"], nonce=nonce, counter=case["counter"])
         assert keystream == case["keystream"][:32]
+
+
+@pytest.mark.parametrize("family", ["hera", "pasta", "pasta_v2", "masta"])
+def test_rivals_over_primes(vectors, family):
+    for case in vectors(family)["cases"]:
+        if "nonce_hex" in case:
+            level = 80 if "4 rounds" in case["instance"] else 128
+            name, nonce = f"hera-{level}-{case['p']}-kaist", bytes.fromhex(case["nonce_hex"])
+        else:
+            instance = "hera-128" if family == "hera" else case["instance"]
+            name, nonce = f"{instance}-{case['p']}", case["nonce"].to_bytes(8)
+        zeros, counter = [0] * len(case["keystream"]), case.get("counter", 0)
+        stream = load(name).encrypt(case["key"], zeros, nonce=nonce, counter=counter)
+        assert stream == case["keystream"]
+
+
+@pytest.mark.parametrize("family", ["rasta", "agrasta"])
+def test_rasta(vectors, family):
+    data = vectors(family)
+    for case in data["cases"]:
+        n, rounds = (data["parameters"][case["instance"]][k] for k in ("block_bits", "rounds"))
+        name = {129: "agrasta-128", 351: "rasta-351", 525: "rasta-525"}.get(n)
+        cipher, nonce = load(name or f"rasta-{n}-{rounds}-80"), case["nonce"].to_bytes(8)
+        stream = cipher.encrypt(bits(case["key"])[:n], nonce=nonce, counter=case["counter"])
+        assert stream == bits(case["keystream"])[:n]
+
+
+def test_lowmc(vectors):
+    data = vectors("lowmc")
+    for case in data["cases"]:
+        n, k, m, r = (part[1:] for part in case["instance"].split("-"))
+        cipher = load(f"lowmc-{k}" if n == "256" else f"lowmc-{n}-{m}-{k}-{r}")
+        key, plaintext, ciphertext = (bits(case[x]) for x in ("key", "plaintext", "ciphertext"))
+        assert cipher.encrypt(key, plaintext) == ciphertext
+        assert cipher.decrypt(key, ciphertext) == plaintext
+
+
+def test_kreyvium(vectors):
+    cipher = load("kreyvium")
+    for case in vectors("kreyvium")["cases"]:
+        key, iv = bits(case["key"]), bytes.fromhex(case["iv"])
+        expected = list(map(int, case["keystream_bits"]))
+        assert cipher.encrypt(key, nonce=iv) == expected
+        assert cipher._circuit().evaluate(key, nonce=iv) == expected

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ciphermargin.circuit.fields import GF
     from ciphermargin.circuit.matrix import Matrix
     from ciphermargin.circuit.permutator import FilterBlock, FilterPermutator
+    from ciphermargin.circuit.registers import FeedbackRegister
     from ciphermargin.circuit.sbox import Sbox
     from ciphermargin.circuit.threat import KnownAttack, ThreatModel
     from ciphermargin.circuit.trace import State, Trace, Words
@@ -41,6 +42,7 @@ __all__ = [
     "AdditiveMap",
     "Audit",
     "Check",
+    "FeedbackRegister",
     "FilterBlock",
     "FilterPermutator",
     "Finding",
@@ -92,6 +94,7 @@ _NAMES_BY_MODULE = {
     "circuit.fields": ("GF",),
     "circuit.matrix": ("Matrix",),
     "circuit.permutator": ("FilterBlock", "FilterPermutator"),
+    "circuit.registers": ("FeedbackRegister",),
     "circuit.sbox": ("Sbox",),
     "circuit.threat": ("KnownAttack", "ThreatModel"),
     "circuit.trace": ("State", "Trace", "Words"),

@@ -7,9 +7,16 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from ciphermargin.ciphers.aes import aes
+from ciphermargin.ciphers.chaghri import chaghri
 from ciphermargin.ciphers.elisabeth import elisabeth
 from ciphermargin.ciphers.filip import FILIP, filip, filip_144, flip
+from ciphermargin.ciphers.hera import hera
+from ciphermargin.ciphers.kreyvium import kreyvium
+from ciphermargin.ciphers.lowmc import INSTANCES, lowmc
 from ciphermargin.ciphers.marvellous import seljuk, vision
+from ciphermargin.ciphers.mimc import mimc
+from ciphermargin.ciphers.pasta import pasta, pasta_v2
+from ciphermargin.ciphers.rasta import AGRASTA, RASTA, masta, rasta
 from ciphermargin.ciphers.yus import yus
 from ciphermargin.ciphers.yux import yux
 from ciphermargin.circuit.cipher import IteratedCipher
@@ -32,13 +39,14 @@ PATTERNS = {
 }
 
 _Builder = Callable[..., IteratedCipher | FilterPermutator]
+_PRIME = r"(?:-(\d{1,310}))?"
 _MARVELLOUS = {"vision": vision, "seljuk": seljuk}
 _BUILDERS: dict[str, _Builder] = {
     r"yu2x-8": lambda name: yux(name, GF(2**8, 0x11B), 12),
     r"yu2x-16": lambda name: yux(name, GF(2**16, 0x1100B), 12),
     r"yupx-(\d{1,310})": lambda name, p: yux(name, PrimeField(int(p)), 14),
     r"yupx-(\d{1,310})-fhe": lambda name, p: yux(name, PrimeField(int(p)), 9, security=118),
-    r"yus-(80|128)(?:-(\d{1,310}))?(-code)?": lambda name, bits, p, code: yus(
+    rf"yus-(80|128){_PRIME}(-code)?": lambda name, bits, p, code: yus(
         name, int(bits), int(p or 65537), keep_first=bool(code)
     ),
     r"(vision|seljuk)-(8|16|32|64)": lambda name, family, n: _MARVELLOUS[family](
@@ -52,10 +60,33 @@ _BUILDERS: dict[str, _Builder] = {
     r"filip-144": filip_144,
     r"flip-530": flip,
     r"elisabeth-4": elisabeth,
+    rf"hera-(80|128){_PRIME}(-kaist)?": lambda name, bits, p, kaist: hera(
+        name, int(bits), int(p or 65537), designers_xof=bool(kaist)
+    ),
+    rf"pasta-(3|4){_PRIME}": lambda name, r, p: pasta(name, int(r), int(p or 65537)),
+    rf"pasta-v2-(3|4){_PRIME}(-full-rank)?": lambda name, r, p, full: pasta_v2(
+        name, int(r), int(p or 65537), full_rank=bool(full)
+    ),
+    rf"masta-([4-7]){_PRIME}": lambda name, r, p: masta(name, 128, int(r), int(p or 65537)),
+    rf"masta-80-(4|5){_PRIME}": lambda name, r, p: masta(name, 80, int(r), int(p or 65537)),
+    f"rasta-({'|'.join(map(str, RASTA))})": lambda name, n: rasta(name, int(n), *RASTA[int(n)]),
+    r"rasta-(\d{1,4})-(\d{1,4})-(\d{1,4})": lambda name, *sizes: rasta(name, *map(int, sizes)),
+    r"agrasta-(80|128)": lambda name, bits: rasta(name, AGRASTA[int(bits)], 4, int(bits)),
+    r"lowmc-(80|128)": lambda name, bits: lowmc(name, *INSTANCES[int(bits)]),
+    r"lowmc-(\d{1,4})-(\d{1,4})-(\d{1,4})-(\d{1,4})(?:-(\d{1,4}))?": lambda name, n, m, k, r, d: (
+        lowmc(name, int(n), int(m), int(k), int(r), d and int(d))
+    ),
+    r"kreyvium": kreyvium,
+    r"mimc-(\d{1,4})": lambda name, n: mimc(name, GF(2 ** int(n))),
+    r"mimc-p-(\d{1,310})": lambda name, p: mimc(name, PrimeField(int(p))),
+    r"chaghri-v(1|2)": lambda name, version: chaghri(name, int(version)),
 }
 # For each parameter, how a family writes it in a name.
 _RENAMINGS = {
-    "prime": {r"yupx-\d+(-fhe)?": r"yupx-{}\1", r"(yus-\d+)(?:-\d+)?(-code)?": r"\1-{}\2"},
+    "prime": {
+        r"yupx-\d+(-fhe)?": r"yupx-{}\1",
+        r"((?:yus|hera|pasta|pasta-v2|masta-80|masta)-\d+)(?:-\d+)?(-[a-z-]+)?": r"\1-{}\2",
+    },
     "words": {r"((?:vision|seljuk)-\d+)(?:x\d+)?": r"\1x{}"},
 }
 

@@ -8,7 +8,7 @@ from ciphermargin.circuit.additive import AdditiveMap
 from ciphermargin.circuit.arrays import arrays
 from ciphermargin.circuit.cipher import IteratedCipher
 from ciphermargin.circuit.fields import GF, Field, prime_factors, primitive_element
-from ciphermargin.circuit.matrix import Matrix
+from ciphermargin.circuit.matrix import Matrix, from_array
 from ciphermargin.circuit.sbox import Sbox
 from ciphermargin.circuit.threat import ThreatModel
 from ciphermargin.circuit.trace import State, Trace
@@ -40,7 +40,7 @@ def _square(field: Field, entries: Sequence[int], size: int) -> Matrix:
 def _mds(field: Field, words: int) -> Matrix:
     z = PRIMITIVE_ELEMENTS.get(field.degree) or primitive_element(field)
     vandermonde = [[field.pow(z, i * j) for j in range(2 * words)] for i in range(words)]
-    return Matrix(field, linalg.span(field, arrays(field).of(vandermonde))[:, words:].tolist())
+    return from_array(field, linalg.span(field, arrays(field).of(vandermonde))[:, words:])
 
 
 def _marvellous(

@@ -59,6 +59,7 @@ class IteratedCipher:
     defect: str | None = None
     _description: Mapping[str, Any] | None = attribute(default=None, init=False, repr=False)
     _circuits: dict[int, Circuit] = attribute(default_factory=dict, init=False, repr=False)
+    _most_rounds = MAX_ROUNDS
 
     def __post_init__(self) -> None:
         if self.kind not in _KINDS:
@@ -71,8 +72,8 @@ class IteratedCipher:
 
     def _circuit(self, rounds: int | None = None) -> Circuit:
         rounds = self.rounds if rounds is None else rounds
-        if not 1 <= rounds <= MAX_ROUNDS:
-            raise InputError(f"rounds must be from 1 to {MAX_ROUNDS}, not {rounds}")
+        if not 1 <= rounds <= self._most_rounds:
+            raise InputError(f"rounds must be from 1 to {self._most_rounds}, not {rounds}")
         if rounds not in self._circuits:
             trace = Trace(self.field, self.words, rounds)
             circuit = trace._circuit(self.function(trace), self.xof)
@@ -118,6 +119,13 @@ class IteratedCipher:
         """Undoes `encrypt`."""
         return self._apply(key, words, nonce, counter, rounds, forward=False)
 
+    def _keystream(
+        self, circuit: Circuit, key: Sequence[int], nonce: bytes | None, counter: int, length: int
+    ) -> list[int]:
+        nonce = ZERO_NONCE if nonce is None else nonce
+        counters = range(counter, counter + -(-length // circuit.output_words))
+        return [word for number in counters for word in circuit.evaluate(key, None, nonce, number)]
+
     def _apply(
         self,
         key: Iterable[int],
@@ -134,16 +142,13 @@ class IteratedCipher:
         secret = checked_words(self.field, "the key", key, circuit.key_words)
         if not circuit.draws and (nonce is not None or counter):
             raise InputError(f"{self.name} uses no nonce or counter")
-        nonce = ZERO_NONCE if nonce is None else nonce
         if self.kind == "stream":
             given = [0] * circuit.output_words if words is None else words
             message = checked_words(self.field, "the input", given, None)
-            stream: list[int] = []
-            for block in range(-(-len(message) // circuit.output_words)):
-                stream += circuit.evaluate(secret, None, nonce, counter + block)
+            stream = self._keystream(circuit, secret, nonce, counter, len(message))
             return list(map(self.field.add if forward else self.field.sub, message, stream))
         text = checked_words(self.field, "the input", () if words is None else words, self.words)
-        bound = circuit.bound(nonce, counter)
+        bound = circuit.bound(ZERO_NONCE if nonce is None else nonce, counter)
         directed = bound if forward else decryption(bound)
         if directed is None:
             raise InputError(f"{self.name} cannot be decrypted: a layer has no known inverse")

@@ -26,6 +26,7 @@ from ciphermargin.circuit.polynomials import (
 from ciphermargin.circuit.program import Program, Step
 from ciphermargin.circuit.sbox import Sbox, inverse_program, sbox_of
 from ciphermargin.circuit.tables import Terms, evaluate_terms
+from ciphermargin.circuit.windows import cyclic_collision, inputs_read
 from ciphermargin.circuit.words import Tape, Word
 
 _MAX_EXHAUSTIVE = 2**18
@@ -47,7 +48,7 @@ class Bijectivity:
 
 @cache
 def bijectivity(sbox: Sbox) -> Bijectivity:
-    methods = (_by_unwinding, _by_chain, _by_linear_system, _by_exhaustion, _by_roots)
+    methods = (_by_unwinding, _by_chain, _by_linear_system, _by_exhaustion, _by_cycle, _by_roots)
     result = None
     for method in (_by_exhaustion,) if sbox._table else methods:
         try:
@@ -189,8 +190,11 @@ def _variables(terms: Terms) -> set[int]:
 
 def _by_linear_system(sbox: Sbox) -> Bijectivity | None:
     """Some inputs can be read off the outputs, and the rest then solve a linear system."""
-    polynomials, width = expansion(sbox), sbox.width
-    if polynomials is None or width == 1:
+    width = sbox.width
+    # Where every output reads several inputs, none can be read off.
+    hopeless = width > _MAX_LINEAR_UNKNOWNS and min(map(len, inputs_read(sbox))) > 1
+    polynomials = None if hopeless or width == 1 else expansion(sbox)
+    if polynomials is None:
         return None
     scratch = Tape(sbox.field)
     words = scratch.inputs(width)
@@ -280,22 +284,37 @@ def _by_exhaustion(sbox: Sbox) -> Bijectivity | None:
     return Bijectivity(True, "all outputs differ", inverse)
 
 
+def _by_cycle(sbox: Sbox) -> Bijectivity | None:
+    found = cyclic_collision(sbox)
+    if isinstance(found, tuple):
+        return _colliding("two inputs have the same output", *found)
+    return None if found is None else Bijectivity(True, "no two cycles of windows agree")
+
+
 def _by_roots(sbox: Sbox) -> Bijectivity | None:
-    """Looks for a second preimage that differs from a random input in one word."""
+    """Looks for a second preimage that differs from a random input in one word.
+
+    The first try moves all words together, for S-boxes that treat them alike.
+    """
     field, rng = sbox.field, random.Random(0)
     numbers = Numbers(field)
     for attempt in range(_TRIES * min(sbox.width, 8)):
-        free, reading = attempt % sbox.width, Polynomials(field, 1)
+        free, reading = (
+            [attempt % sbox.width] if attempt else range(sbox.width),
+            Polynomials(field, 1),
+        )
         point = [rng.randrange(field.order) for _ in range(sbox.width)]
+        point = point if attempt else point[:1] * sbox.width
         target = numbers.substitute(point, sbox)
-        line = [reading.constant(value) for value in point]
-        line[free] = reading.variables[0]
+        line = [
+            reading.variables[0] if i in free else reading.constant(x) for i, x in enumerate(point)
+        ]
         outputs = zip(reading.substitute(line, sbox), target, strict=True)
         equations = [reading.terms(output - reading.constant(value)) for output, value in outputs]
         lowest = min(filter(None, equations), key=max, default=None)
         candidates = roots(field, {m[0]: c for m, c in lowest.items()}) if lowest else [0, 1]
         for value in candidates:
-            other = [*point[:free], value, *point[free + 1 :]]
+            other = [value if i in free else x for i, x in enumerate(point)]
             if other != point and numbers.substitute(other, sbox) == target:
                 return _colliding("two inputs have the same output", point, other)
     return None

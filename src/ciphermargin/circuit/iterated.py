@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from ciphermargin.circuit.fields import Field
 from ciphermargin.circuit.layers import (
     ConstantLayer,
@@ -19,11 +21,11 @@ from ciphermargin.circuit.layers import (
     SboxLayer,
     Truncation,
 )
-from ciphermargin.circuit.matrix import Matrix
+from ciphermargin.circuit.matrix import Matrix, from_array
 from ciphermargin.circuit.numbers import Numbers
 from ciphermargin.circuit.program import Program, Reading, V
 from ciphermargin.circuit.sbox import Sbox
-from ciphermargin.circuit.xof import Draw, Sampler, Xof
+from ciphermargin.circuit.xof import Draw, Xof
 
 ZERO_NONCE = bytes(8)
 
@@ -84,7 +86,7 @@ class Circuit:
         """The circuit of one block: every public value drawn."""
         if not self.draws:
             return self
-        sampler = Sampler.for_block(self.xof, self.field, nonce, counter)
+        sampler = self.xof._sampler(self.field, self.rounds, nonce, counter)
         return self._with_values([draw.sample(sampler) for draw in self.draws])
 
     @cached_property
@@ -99,8 +101,8 @@ class Circuit:
         def ones(draw: Draw) -> tuple[int, ...] | Matrix:
             if draw.recipe is None:
                 return (1,) * draw.size
-            side = draw.size // draw.blocks
-            return Matrix.diagonal([Matrix(self.field, [[1] * side] * side)] * draw.blocks)
+            block = from_array(self.field, np.ones((draw.side, draw.side), np.int64))
+            return Matrix.diagonal([block] * draw.blocks)
 
         return self._with_values([ones(draw) for draw in self.draws]) if self.draws else self
 

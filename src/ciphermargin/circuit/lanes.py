@@ -7,52 +7,39 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from ciphermargin.circuit.arrays import Array, arrays
-from ciphermargin.circuit.fields import Field
 from ciphermargin.circuit.iterated import Circuit, apply_layer
 from ciphermargin.circuit.layers import NonceLayer
-from ciphermargin.circuit.matrix import as_array
 from ciphermargin.circuit.program import Reading, V
-from ciphermargin.circuit.xof import Draw, Sampler
+from ciphermargin.circuit.xof import Draw, Sampler, expanded
 
 
 def draw_lanes(circuit: Circuit, nonce: bytes, counters: Sequence[int]) -> list[Array]:
     """For each draw, an array indexed by word and lane, or by row, column in its block and lane."""
-    if not circuit.draws:
-        return []
-    samples = []
-    for counter in counters:
-        sampler = Sampler.for_block(circuit.xof, circuit.field, nonce, counter)
-        samples.append([_sample(circuit.field, draw, sampler) for draw in circuit.draws])
+    field, samples = circuit.field, []
+    for counter in counters if circuit.draws else ():
+        sampler = circuit.xof._sampler(field, circuit.rounds, nonce, counter)
+        samples.append([_sample(draw, sampler) for draw in circuit.draws])
     drawn = []
     for draw, lanes in zip(circuit.draws, zip(*samples, strict=True), strict=True):
         values = np.stack(lanes, axis=-1)
-        drawn.append(_from_first_rows(circuit.field, values) if draw.is_structured else values)
+        if draw.recipe:
+            values = np.concatenate([expanded(field, b, draw.recipe, draw.wrap) for b in values])
+        drawn.append(values)
     return drawn
 
 
 def placeholders(circuit: Circuit) -> list[Array]:
     """One lane in the shapes of `draw_lanes`, for readings that ignore the values."""
     return [
-        arrays(circuit.field).zeros((d.size, d.size // d.blocks, 1) if d.recipe else (d.size, 1))
+        arrays(circuit.field).zeros((d.size, d.side, 1) if d.recipe else (d.size, 1))
         for d in circuit.draws
     ]
 
 
-def _sample(field: Field, draw: Draw, sampler: Sampler) -> Array:
-    ops, side = arrays(field), draw.size // draw.blocks
+def _sample(draw: Draw, sampler: Sampler) -> Array:
     if draw.recipe is None:
-        return ops.of(sampler.vector(draw.size, nonzero=draw.nonzero))
-    if draw.is_structured:
-        return ops.of([sampler.vector(side, nonzero=True) for _ in range(draw.blocks)])
-    return np.concatenate([as_array(sampler.matrix(side, draw.recipe)) for _ in range(draw.blocks)])
-
-
-def _from_first_rows(field: Field, first: Array) -> Array:
-    ops, rows = arrays(field), [first]
-    while len(rows) < first.shape[1]:
-        shifted = np.concatenate([np.zeros_like(first[:, :1]), rows[-1][:, :-1]], axis=1)
-        rows.append(ops.add(ops.mul(first, rows[-1][:, -1:]), shifted))
-    return np.stack(rows, axis=1).reshape(-1, *first.shape[1:])
+        return sampler.array(draw.size, nonzero=draw.nonzero)
+    return np.stack([sampler.compact(draw.side, draw.recipe) for _ in range(draw.blocks)])
 
 
 def lane_states(

@@ -12,15 +12,43 @@ from ciphermargin.circuit.fields import Field
 
 
 def identity(field: Field, size: int) -> Array:
-    return arrays(field).of(np.eye(size, dtype=np.int64).tolist()).reshape(size, size)
+    return np.eye(size, dtype=np.int64).astype(arrays(field).dtype)
 
 
 def echelon(field: Field, matrix: Array) -> tuple[Array, list[int]]:
     """The non-zero rows of the reduced row echelon form, and their pivot columns."""
     if matrix.size == 0:
         return matrix[:0], []
-    reduced = _flint_echelon(field, matrix) if field.degree == 1 else _own_echelon(field, matrix)
+    if field.order == 2:
+        reduced = _binary_echelon(matrix)
+    else:
+        reduced = (_flint_echelon if field.degree == 1 else _own_echelon)(field, matrix)
     return reduced, [int(column) for column in np.argmax(reduced != 0, axis=1)]
+
+
+def _packed_rows(matrix: Array) -> dict[int, int]:
+    """Independent rows over GF(2), each as an integer, by its length in bits."""
+    rows: dict[int, int] = {}
+    for packed in np.packbits(matrix.astype(np.uint8), axis=1):
+        row = int.from_bytes(packed.tobytes())
+        while other := rows.get(row.bit_length()):
+            row ^= other
+        if row:
+            rows[row.bit_length()] = row
+    return rows
+
+
+def _binary_echelon(matrix: Array) -> Array:
+    """Whole rows as integers are several times quicker than FLINT's one word an entry."""
+    rows, pivots, width = _packed_rows(matrix), 0, matrix.shape[1]
+    for length in sorted(rows):
+        while hit := rows[length] & pivots:
+            rows[length] ^= rows[hit.bit_length()]
+        pivots |= 1 << length - 1
+    size = -(-width // 8)
+    packed = b"".join(rows[length].to_bytes(size) for length in sorted(rows, reverse=True))
+    bits = np.unpackbits(np.frombuffer(packed, np.uint8).reshape(-1, size), axis=1, count=width)
+    return bits.astype(np.int64)
 
 
 def _flint_echelon(field: Field, matrix: Array) -> Array:
@@ -58,7 +86,7 @@ def span(field: Field, vectors: Array) -> Array:
 
 
 def rank(field: Field, matrix: Array) -> int:
-    return len(echelon(field, matrix)[1])
+    return len(_packed_rows(matrix) if field.order == 2 else echelon(field, matrix)[1])
 
 
 def kernel(field: Field, matrix: Array) -> Array:

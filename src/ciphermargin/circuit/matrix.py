@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,13 +14,16 @@ from ciphermargin.circuit.arrays import Array, arrays
 from ciphermargin.circuit.fields import Field
 from ciphermargin.errors import InputError
 
+_MOST_SHOWN_ENTRIES = 256
 
-@dataclass(frozen=True, init=False)
+
+@dataclass(frozen=True, init=False, repr=False)
 class Matrix:
     """An immutable matrix over a field; it acts on column vectors."""
 
     field: Field
     rows: tuple[tuple[int, ...], ...]
+    _is_random = False
 
     def __init__(self, field: Field, rows: Iterable[Iterable[int]]) -> None:
         entries = tuple(tuple(field.element(entry) for entry in row) for row in rows)
@@ -50,23 +54,18 @@ class Matrix:
     @classmethod
     def diagonal(cls, blocks: Sequence[Matrix]) -> Matrix:
         """The block-diagonal matrix."""
-        total, before, rows = sum(block.width for block in blocks), 0, []
+        if len(blocks) == 1:
+            return blocks[0]
+        field, top, left = blocks[0].field, 0, 0
+        whole = arrays(field).zeros((sum(b.height for b in blocks), sum(b.width for b in blocks)))
         for block in blocks:
-            after = total - before - block.width
-            rows += [(0,) * before + row + (0,) * after for row in block.rows]
-            before += block.width
-        return cls(blocks[0].field, rows)
+            whole[top : top + block.height, left : left + block.width] = block._array
+            top, left = top + block.height, left + block.width
+        return from_array(field, whole)
 
     def on_chunks(self, size: int) -> Matrix:
         """The same map, with each entry acting on a run of `size` words."""
-        return Matrix(
-            self.field,
-            (
-                [entry * (place == offset) for entry in row for place in range(size)]
-                for row in self.rows
-                for offset in range(size)
-            ),
-        )
+        return from_array(self.field, np.kron(self._array, linalg.identity(self.field, size)))
 
     @property
     def height(self) -> int:
@@ -81,10 +80,22 @@ class Matrix:
         return self._inverse
 
     def __matmul__(self, other: Matrix) -> Matrix:
-        return Matrix(self.field, arrays(self.field).matmul(self._array, other._array).tolist())
+        return from_array(self.field, arrays(self.field).matmul(self._array, other._array))
 
     def __hash__(self) -> int:
         return self._hash
+
+    def __repr__(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
+        """It tells any two matrices apart, as cache keys need."""
+        if self.height * self.width <= _MOST_SHOWN_ENTRIES:
+            return f"Matrix({self.field!r}, {self.rows})"
+        content = str(self.rows).encode() if self._array.dtype == object else self._array.tobytes()
+        digest = hashlib.sha256(content).hexdigest()
+        return f"<{self.height} by {self.width} matrix over {self.field!r}, {digest}>"
 
     @cached_property
     def _hash(self) -> int:
@@ -93,7 +104,7 @@ class Matrix:
     @cached_property
     def _inverse(self) -> Matrix | None:
         inverse = linalg.inverse(self.field, self._array)
-        return None if inverse is None else Matrix(self.field, inverse.tolist())
+        return None if inverse is None else from_array(self.field, inverse)
 
     @cached_property
     def _array(self) -> Array:
@@ -104,6 +115,15 @@ class Matrix:
     @cached_property
     def _supports(self) -> tuple[tuple[int, ...], ...]:
         return tuple(tuple(np.flatnonzero(row).tolist()) for row in self._array)
+
+
+def from_array(field: Field, entries: Array, *, is_random: bool = False) -> Matrix:
+    """From field elements, unchecked. `is_random` marks one whose every entry was drawn."""
+    matrix, array = object.__new__(Matrix), arrays(field).of(entries).copy()
+    array.flags.writeable = False
+    rows = tuple(map(tuple, array.tolist()))
+    vars(matrix).update(field=field, rows=rows, _array=array, _is_random=is_random)
+    return matrix
 
 
 def as_array(matrix: Matrix) -> Array:

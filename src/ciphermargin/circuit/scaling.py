@@ -16,7 +16,7 @@ from ciphermargin.circuit.layers import (
     Truncation,
 )
 from ciphermargin.circuit.trace import State, Trace
-from ciphermargin.circuit.xof import Sampler, Xof
+from ciphermargin.circuit.xof import ShakeSampler, Xof
 from ciphermargin.errors import InputError
 
 
@@ -72,7 +72,7 @@ def resized(cipher: IteratedCipher, words: int) -> IteratedCipher:
 
     def encrypt(trace: Trace) -> State:
         original, key = cipher._circuit(trace.rounds), trace.key(words)
-        sampler = Sampler(Xof(mask="ceil"), field, b"scaled down")
+        sampler = ShakeSampler(Xof(mask="ceil"), field, b"scaled down")
         state = start = trace.start(sampler.vector(words)) if original.start else trace.input()
         rounds, reached = trace.each_round(), 0
         for layer, number in zip(original.layers, original.layer_rounds, strict=True):
@@ -106,6 +106,7 @@ def resized(cipher: IteratedCipher, words: int) -> IteratedCipher:
         function=encrypt,
         words=words,
         key_bits=None,
+        xof=cipher.xof if type(cipher.xof) is Xof else Xof(),
         known_attacks=(),
         designers_models={},
     )

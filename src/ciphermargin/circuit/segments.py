@@ -11,7 +11,7 @@ from ciphermargin.circuit import linalg
 from ciphermargin.circuit.fields import Field
 from ciphermargin.circuit.iterated import Circuit
 from ciphermargin.circuit.layers import Layer, LinearLayer, NonceLayer, SboxLayer
-from ciphermargin.circuit.matrix import Matrix
+from ciphermargin.circuit.matrix import Matrix, from_array
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def segment_spans(layers: Sequence[Layer]) -> list[slice]:
 @lru_cache(maxsize=1024)
 def _product(field: Field, words: int, matrices: tuple[Matrix, ...]) -> Matrix:
     if not matrices:
-        return Matrix(field, linalg.identity(field, words).tolist())
+        return from_array(field, linalg.identity(field, words))
     return matrices[-1] @ _product(field, words, matrices[:-1]) if matrices[1:] else matrices[0]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -43,10 +44,9 @@ def evaluate_terms(reading: Reading[V], terms: Terms, variables: Sequence[V]) ->
     summands = []
     for exponents, coefficient in terms.items():
         product = None
-        for variable, exponent in zip(variables, exponents, strict=True):
-            if exponent:
-                factor = variable if exponent == 1 else reading.power(variable, exponent)
-                product = factor if product is None else reading.mul(product, factor)
+        for variable, exponent in compress(zip(variables, exponents, strict=True), exponents):
+            factor = variable if exponent == 1 else reading.power(variable, exponent)
+            product = factor if product is None else reading.mul(product, factor)
         summands.append(
             reading.constant(coefficient)
             if product is None

@@ -216,14 +216,20 @@ class Trace:
         self._draws.append(Draw(len(self._draws), length, nonzero))
         return self._draws[-1]
 
-    def draw_matrix(self, recipe: MatrixRecipe = "invertible", *, blocks: int = 1) -> Draw:
-        """A public matrix from the nonce, made of `blocks` equal-sized diagonal blocks."""
+    def draw_matrix(
+        self, recipe: MatrixRecipe = "invertible", *, blocks: int = 1, wrap: int = 1
+    ) -> Draw:
+        """A public matrix from the nonce, made of `blocks` equal-sized diagonal blocks.
+
+        The recipe "polynomial" multiplies by a drawn polynomial, modulo X^n - `wrap`.
+        """
         if recipe not in get_args(MatrixRecipe):
             hint = suggestion(recipe, get_args(MatrixRecipe))
             raise InputError(f"unknown matrix recipe '{recipe}'; {hint}")
         if blocks < 1 or self._words % blocks:
             raise InputError(f"{blocks} blocks do not divide {self._words} words")
-        self._draws.append(Draw(len(self._draws), self._words, recipe=recipe, blocks=blocks))
+        place, wrap = len(self._draws), self.field.element(wrap)
+        self._draws.append(Draw(place, self._words, recipe=recipe, blocks=blocks, wrap=wrap))
         return self._draws[-1]
 
     def _circuit(self, output: State, xof: Xof) -> Circuit:

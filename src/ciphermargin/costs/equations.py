@@ -28,7 +28,7 @@ from ciphermargin.circuit.layers import (
     SboxLayer,
     Truncation,
 )
-from ciphermargin.circuit.matrix import Matrix, as_array
+from ciphermargin.circuit.matrix import Matrix, as_array, from_array
 from ciphermargin.circuit.numbers import Numbers
 from ciphermargin.circuit.polynomials import Polynomials, expansion, total_degree
 from ciphermargin.circuit.program import Reading, V
@@ -75,7 +75,7 @@ def _affine_outputs(sbox: Sbox) -> dict[int, Terms]:
 def _lowest_first(matrix: Matrix, order: tuple[int, ...]) -> Matrix:
     """The same row space, in echelon form with the columns taken in `order`."""
     rows = linalg.span(matrix.field, as_array(matrix)[:, list(order)])
-    return Matrix(matrix.field, rows[::-1, np.argsort(order)].tolist())
+    return from_array(matrix.field, rows[::-1, np.argsort(order)])
 
 
 @lru_cache(maxsize=256)
@@ -91,7 +91,7 @@ def _segment_matrix(field: Field, words: int, layers: tuple[Layer, ...]) -> Matr
         else:
             form = np.hstack([form, linalg.identity(field, words)])
     minus_one: Array = ops.sub(ops.of(0), linalg.identity(field, len(form)))
-    return Matrix(field, np.hstack([form, minus_one]).tolist())
+    return from_array(field, np.hstack([form, minus_one]))
 
 
 class Equations(ABC, Generic[V]):
@@ -281,7 +281,7 @@ class Equations(ABC, Generic[V]):
 @cache
 def _relation_matrix(sbox: Sbox, which: str) -> tuple[list[tuple[int, ...]], Matrix]:
     used, rows = coefficient_rows(sbox, _relations(sbox, which))
-    return used, Matrix(sbox.field, rows.tolist())
+    return used, from_array(sbox.field, rows)
 
 
 @cache

@@ -13,7 +13,7 @@ from ciphermargin.circuit import linalg
 from ciphermargin.circuit.arrays import Array, arrays
 from ciphermargin.circuit.iterated import Circuit
 from ciphermargin.circuit.layers import SboxLayer
-from ciphermargin.circuit.matrix import Matrix, as_array
+from ciphermargin.circuit.matrix import as_array, from_array
 from ciphermargin.circuit.numbers import Numbers
 from ciphermargin.circuit.sbox import Sbox
 from ciphermargin.circuit.segments import Segment, segments
@@ -180,10 +180,10 @@ def active_sboxes(
     field, view = segment.matrix.field, oriented(segment, count)
     forwards, numbers = propagation_of(count) == "differential", Numbers(field)
     source, target = (entering, leaving) if forwards else (leaving, entering)
-    if not any(source) or numbers.mix(source, Matrix(field, view.matrix.tolist())) != target:
+    if not any(source) or numbers.mix(source, from_array(field, view.matrix)) != target:
         return None
     return sum(
-        any(numbers.mix([vector[word] for word in unit.words], Matrix(field, rows.tolist())))
+        any(numbers.mix([vector[word] for word in unit.words], from_array(field, rows)))
         for vector, side_units, side in (
             (source, view.sources, view.source_side),
             (target, view.targets, view.target_side),
@@ -196,7 +196,7 @@ def active_sboxes(
 def _witness(segment: Segment, count: Count, found: Distance) -> dict[str, list[int]]:
     """The lightest word, recounted."""
     field, source = segment.matrix.field, list(found.message)
-    target = Numbers(field).mix(source, Matrix(field, oriented(segment, count).matrix.tolist()))
+    target = Numbers(field).mix(source, from_array(field, oriented(segment, count).matrix))
     ends = (source, target) if propagation_of(count) == "differential" else (target, source)
     if (active := active_sboxes(segment, count, *ends)) != found.upper:
         raise AssertionError(f"the {count} witness has {active} active S-boxes, not {found.upper}")

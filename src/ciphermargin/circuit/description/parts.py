@@ -13,6 +13,7 @@ from ciphermargin.circuit.description.schema import Function, LinearSection, Sbo
 from ciphermargin.circuit.fields import GF, Field
 from ciphermargin.circuit.matrix import Matrix
 from ciphermargin.circuit.sbox import Sbox
+from ciphermargin.circuit.windows import cyclic_sbox
 from ciphermargin.circuit.words import Word
 from ciphermargin.errors import InputError
 
@@ -52,7 +53,7 @@ def _word_map(field: Field, section: WordMap) -> Callable[[Word], Word]:
 
 def sbox_of_section(field: Field, name: str, section: SboxSection) -> Sbox:
     if section.one_of("table", "outputs") == "table":
-        section.refuse("beside a table", "inputs", "steps", "inverse", "tables", "maps")
+        section.refuse("beside a table", "inputs", "steps", "inverse", "tables", "maps", "cyclic")
         return Sbox.from_table(field, section.table or (), name=name)
     maps = {}
     for map_name, word_map in section.maps.items():
@@ -67,6 +68,12 @@ def sbox_of_section(field: Field, name: str, section: SboxSection) -> Sbox:
             key, part.inputs, part.steps, outputs, partial(Scope, section.tables, maps)
         )
 
+    if section.cyclic:
+        section.refuse("beside cyclic", "inverse")
+        rule, window = function("", section), len(section.inputs or ())
+        if len(section.outputs or ()) != 1:
+            raise InputError("a cyclic S-box has one output, which each word follows")
+        return cyclic_sbox(field, lambda *words: rule(*words)[0], window, section.cyclic, name)
     return Sbox(
         field,
         function("", section),

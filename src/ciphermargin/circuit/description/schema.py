@@ -48,6 +48,7 @@ class SboxSection(Function):
     maps: dict[str, WordMap] = {}
     start: Annotated[Number, Field(ge=0)] = 0
     count: Count | None = None
+    cyclic: Annotated[Count, Field(le=MAX_WORDS)] | None = None
 
 
 class LinearSection(Section):
@@ -56,6 +57,7 @@ class LinearSection(Section):
     permutation: Row | None = None
     drawn: Annotated[MatrixRecipe, any_case] | None = None
     seed: str | None = None
+    wrap: Number = 1
     inverse: bool = False
     blocks: Annotated[Count, Field(le=MAX_WORDS)] = 1
     chunk: Annotated[Count, Field(le=MAX_WORDS)] = 1

@@ -16,7 +16,7 @@ from ciphermargin.circuit.description.schema import (
 from ciphermargin.circuit.fields import Field
 from ciphermargin.circuit.matrix import Matrix
 from ciphermargin.circuit.trace import RandomizedKey, State, Trace, Words
-from ciphermargin.circuit.xof import Draw, Sampler, Xof
+from ciphermargin.circuit.xof import Draw, Sampler, ShakeSampler, Xof
 from ciphermargin.errors import InputError, suggestion
 
 _Vector = TypeVar("_Vector", State, Words)
@@ -35,6 +35,8 @@ class Structure:
         self.sboxes, self.matrices = {}, {}
         for name, section in self.sections.items():
             with located(self.keys[name]):
+                if isinstance(section, LinearSection) and section.drawn != "polynomial":
+                    section.refuse("unless drawn is 'polynomial'", "wrap")
                 if isinstance(section, SboxSection):
                     self.sboxes[name] = sbox_of_section(field, name, section)
                 elif section.one_of("matrix", "circulant", "permutation", "drawn") == "drawn":
@@ -188,7 +190,7 @@ class _Tracing:
 
     def _sampler(self, name: str, seed: str) -> Sampler:
         if name not in self.samplers:
-            self.samplers[name] = Sampler(self.structure.xof, self.trace.field, seed.encode())
+            self.samplers[name] = ShakeSampler(self.structure.xof, self.trace.field, seed.encode())
         return self.samplers[name]
 
     def _apply(self, name: str, vector: _Vector) -> _Vector:
@@ -215,11 +217,14 @@ class _Tracing:
         if section.drawn is None:
             return self.structure.matrices[name]
         if section.seed is None:
-            return self.trace.draw_matrix(section.drawn, blocks=section.blocks)
+            return self.trace.draw_matrix(section.drawn, blocks=section.blocks, wrap=section.wrap)
         if size % section.blocks:
             raise InputError(f"{section.blocks} blocks do not divide {size} words")
         sampler, side = self._sampler(name, section.seed), size // section.blocks
-        return Matrix.diagonal([sampler.matrix(side, section.drawn) for _ in range(section.blocks)])
+        wrap = self.trace.field.element(section.wrap)
+        return Matrix.diagonal(
+            [sampler.matrix(side, section.drawn, wrap) for _ in range(section.blocks)]
+        )
 
     def _constants(self, size: int) -> Sequence[int] | Draw:
         section = self.description.constants

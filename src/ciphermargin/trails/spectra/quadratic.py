@@ -14,7 +14,7 @@ import numpy as np
 from ciphermargin.circuit import linalg
 from ciphermargin.circuit.arrays import Array, arrays
 from ciphermargin.circuit.fields import Field
-from ciphermargin.circuit.matrix import Matrix
+from ciphermargin.circuit.matrix import from_array
 from ciphermargin.circuit.polynomials import Polynomials, determinant, expansion, total_degree
 from ciphermargin.circuit.sbox import Sbox
 from ciphermargin.trails.spectra.free_spaces import derivative, free_spaces
@@ -35,7 +35,7 @@ def _minors_cannot_all_vanish(field: Field, pencil: Array, size: int) -> bool:
     """True if the minors span every monomial of their degree in the pencil's coordinates."""
     count, width, _ = pencil.shape
     reading = Polynomials(field, count, budget=10**8)
-    flat = reading.mix(reading.variables, Matrix(field, pencil.reshape(count, -1).T.tolist()))
+    flat = reading.mix(reading.variables, from_array(field, pencil.reshape(count, -1).T))
     subsets = list(combinations(range(width), size))
     minors = [
         reading.terms(determinant(reading, [[flat[i * width + j] for j in cols] for i in rows]))

@@ -11,7 +11,7 @@ from ciphermargin.circuit import linalg
 from ciphermargin.circuit.arrays import Array, arrays
 from ciphermargin.circuit.growth import Growths, joined, members
 from ciphermargin.circuit.iterated import Circuit
-from ciphermargin.circuit.matrix import Matrix, as_array
+from ciphermargin.circuit.matrix import as_array, from_array
 from ciphermargin.circuit.numbers import Batch, Numbers
 from ciphermargin.circuit.sampling import random_words
 from ciphermargin.circuit.segments import segments
@@ -71,7 +71,7 @@ def _trapped(sampled: Sampled) -> Iterator[tuple[list[int], Array]]:
 
 
 def _holds_on_integers(sampled: Sampled, direction: list[int], masks: Array) -> bool:
-    field, matrix = sampled.field, Matrix(sampled.field, masks.tolist())
+    field, matrix = sampled.field, from_array(sampled.field, masks)
     for _ in range(_CHECKED_PAIRS):
         text = random_words(sampled.rng, field, sampled.inputs)
         pair = (sampled.on_integers(x) for x in (text, list(map(field.add, text, direction))))
