@@ -9,7 +9,7 @@ import pytest
 from conftest import EXAMPLES, ROOT
 
 import ciphermargin
-from ciphermargin.ciphers.catalogue import NAMES
+from ciphermargin.ciphers.index import NAMES
 
 NAME = '=1+1 <b>&"x" 50% #1 _a_ \\input{x} [é] 中 $y$ ~^ </title><script>alert(1)</script>'
 NOTE = "<img src=x onerror=alert(1)> \\end{document}"

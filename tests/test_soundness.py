@@ -12,8 +12,9 @@ from ciphermargin import analyze, margin
 from ciphermargin.circuit.arrays import all_vectors, arrays
 from ciphermargin.circuit.sampling import encrypt_columns, random_words
 from ciphermargin.circuit.tables import interpolate
-from ciphermargin.trails.integrals import ZeroSum, structure_texts
+from ciphermargin.trails.integrals import ZeroSum
 from ciphermargin.trails.search import impossible
+from ciphermargin.trails.structures import structure_texts
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -75,11 +76,17 @@ def test_searched_structures_sum_to_zero_under_every_key_tried(seed):
     for rounds in (1, 2, 3):
         options = {"rounds": rounds, "direction": "encrypt", "security": 64}
         value = analyze(cipher, "division-property", **options)[0].value
-        found = ZeroSum(tuple(value["active"]), tuple(value["balanced"]), 0, value["active_bits"])
+        found = ZeroSum(
+            tuple(value["active"]),
+            tuple(value["balanced"]),
+            0,
+            value["active_bits"],
+            value.get("skipped_layers", 0),
+        )
         circuit = cipher._circuit(rounds)
         for _ in range(20 * bool(found.balanced)):
             texts = structure_texts(
-                cipher.field, random_words(rng, cipher.field, cipher.words), found
+                circuit, random_words(rng, cipher.field, cipher.words), found.structure
             )
             outputs = encrypt_columns(
                 circuit, random_words(rng, cipher.field, circuit.key_words), texts

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ciphermargin.api.analysis import analyze, doctor, encrypt, export, margin, select_filter
-    from ciphermargin.api.analysis import list_ciphers as list  # noqa: A004, F401
     from ciphermargin.api.fhe import lwe, params, verify
     from ciphermargin.api.review import audit, check, report, rounds
+    from ciphermargin.ciphers.index import list_ciphers as list  # noqa: A004, F401
     from ciphermargin.circuit.additive import AdditiveMap
     from ciphermargin.circuit.cipher import IteratedCipher
     from ciphermargin.circuit.fields import GF
@@ -88,7 +88,8 @@ _NAMES_BY_MODULE = {
     "costs.lwe.problem": ("LweEstimate",),
     "fhe.search": ("Selection",),
     "fhe.verification": ("Verification",),
-    "api.analysis": ("analyze", "doctor", "encrypt", "export", "list", "margin", "select_filter"),
+    "api.analysis": ("analyze", "doctor", "encrypt", "export", "margin", "select_filter"),
+    "ciphers.index": ("list",),
     "circuit.additive": ("AdditiveMap",),
     "circuit.cipher": ("IteratedCipher",),
     "circuit.fields": ("GF",),

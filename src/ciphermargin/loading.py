@@ -7,7 +7,8 @@ import runpy
 import traceback
 from pathlib import Path
 
-from ciphermargin.ciphers.catalogue import NAMES, built_in
+from ciphermargin.ciphers.catalogue import built_in
+from ciphermargin.ciphers.index import NAMES
 from ciphermargin.circuit.cipher import IteratedCipher
 from ciphermargin.circuit.permutator import FilterPermutator
 from ciphermargin.errors import InputError, suggestion

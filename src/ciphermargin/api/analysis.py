@@ -10,7 +10,6 @@ from typing import Any, get_args
 
 from ciphermargin import algebra, filters
 from ciphermargin.api.arguments import checked_rounds, silent, time_limit_of
-from ciphermargin.ciphers.catalogue import NAMES
 from ciphermargin.circuit.cipher import IteratedCipher
 from ciphermargin.circuit.iterated import ZERO_NONCE
 from ciphermargin.errors import InputError, choice
@@ -40,25 +39,6 @@ def _nonce(nonce: bytes | str | None) -> bytes | None:
 
 def _deadline(seconds: float | None) -> Deadline:
     return Deadline.after(time_limit_of(seconds))
-
-
-def list_ciphers() -> list[dict[str, Any]]:
-    """The built-in ciphers, with their parameters and claims."""
-    rows: list[dict[str, Any]] = []
-    for cipher in map(load, NAMES):
-        if isinstance(cipher, IteratedCipher):
-            design = (
-                cipher.kind,
-                str(cipher.field),
-                cipher.words,
-                cipher.key_words(),
-                cipher.rounds,
-            )
-        else:
-            design = ("filter", f"Z{cipher.order}", cipher.inputs, cipher.key_words, None)  # type: ignore[assignment]
-        described = zip(("kind", "field", "words", "key_words", "rounds"), design, strict=True)
-        rows.append({"name": cipher.name, **dict(described), "security": cipher.threat.security})
-    return rows
 
 
 def encrypt(
@@ -93,10 +73,11 @@ def encrypt(
 def _answered(
     name: str, question: Question, *, one_count: bool, progress: Progress
 ) -> list[Finding]:
-    if one_count or question.rounds is None or not ANALYSES[name].by_round:
+    by_round = ANALYSES[name].by_round and ANALYSES[name].on(question.cipher)
+    if one_count or question.rounds is None or not by_round:
         progress(name, 0, 1)
         found_here = run_analysis(name, question)
-        for_real = name == "groebner" and question.deadline != Deadline() and question.rounds
+        for_real = name == "groebner" and question.deadline != Deadline() and by_round
         return with_real_run(question, found_here) if for_real else found_here
     findings: list[Finding] = []
     for done, count in enumerate(range(question.rounds, 0, -1)):

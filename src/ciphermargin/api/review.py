@@ -12,10 +12,12 @@ from typing import Any
 from ciphermargin.api.analysis import analyze, margin
 from ciphermargin.api.arguments import silent
 from ciphermargin.api.fhe import params
-from ciphermargin.ciphers.catalogue import NAMES, built_in
+from ciphermargin.ciphers.catalogue import built_in
+from ciphermargin.ciphers.index import NAMES
 from ciphermargin.circuit.cipher import IteratedCipher
 from ciphermargin.circuit.description.documents import read_table
 from ciphermargin.circuit.description.expressions import located
+from ciphermargin.circuit.registers import FeedbackRegister
 from ciphermargin.circuit.threat import ThreatModel
 from ciphermargin.claims import auditing
 from ciphermargin.claims.reader import PAPERS, read_claims
@@ -92,6 +94,10 @@ def rounds(
     found, allowance = load(cipher), Allowance.parse(margin)
     if not isinstance(found, IteratedCipher):
         raise InputError(f"{found.name} has no rounds; select-filter sizes a filter permutator")
+    if isinstance(found, FeedbackRegister):
+        raise InputError(
+            f"cube attacks on {found.name} are not covered, so no count can be advised"
+        )
 
     def answer(design: IteratedCipher, threat: ThreatModel | None = None) -> Recommendation:
         threat = threat or threat_model(design, security, access, data, omega)

@@ -23,21 +23,6 @@ from ciphermargin.circuit.cipher import IteratedCipher
 from ciphermargin.circuit.fields import GF, PrimeField
 from ciphermargin.circuit.permutator import FilterPermutator
 
-NAMES = (
-    *("yu2x-8", "yu2x-16", "yupx-65537", "yupx-65537-fhe"),
-    *("yus-80", "yus-128", "yus-80-4298506241", "yus-128-4298506241"),
-    *(f"{family}-{bits}" for family in ("vision", "seljuk") for bits in (8, 16, 32, 64)),
-    "aes-128",
-    *(f"filip-{size}" for size in [144, *sorted(FILIP)]),
-    "flip-530",
-    "elisabeth-4",
-)
-PATTERNS = {
-    "yupx-P[-fhe]": "YupX over GF(P): 14 rounds at 128 bits, or 9 at 118",
-    "yus-80-P, yus-128-P": "YuS over GF(P); with -code, words 0 to 23 are kept",
-    "vision-NxM, seljuk-NxM": "M words of N bits",
-}
-
 _Builder = Callable[..., IteratedCipher | FilterPermutator]
 _PRIME = r"(?:-(\d{1,310}))?"
 _MARVELLOUS = {"vision": vision, "seljuk": seljuk}

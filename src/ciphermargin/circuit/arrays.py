@@ -77,6 +77,23 @@ class Arrays:
         return total
 
 
+class _BitArrays(Arrays):
+    """Division is the slow part of arithmetic modulo an integer, and bits need none."""
+
+    def add(self, a: Array, b: Array) -> Array:
+        return self.of(a ^ b)
+
+    def sub(self, a: Array, b: Array) -> Array:
+        return self.of(a ^ b)
+
+    def mul(self, a: Array, b: Array) -> Array:
+        return self.of(a & b)
+
+    def matmul(self, a: Array, b: Array) -> Array:
+        exact = np.float32 if a.shape[1] < 2**24 else np.float64
+        return self.of((a.astype(exact) @ b.astype(exact)).astype(np.int64) & 1)
+
+
 class _BinaryArrays(Arrays):
     def __init__(self, field: BinaryField) -> None:
         super().__init__(field)
@@ -128,7 +145,7 @@ class _LogTableArrays(_BinaryArrays):
 @cache
 def arrays(ring: Ring) -> Arrays:
     if not isinstance(ring, BinaryField):
-        return Arrays(ring)
+        return _BitArrays(ring) if ring.order == 2 else Arrays(ring)
     return _LogTableArrays(ring) if ring.degree <= MAX_LOG_TABLE_BITS else _BinaryArrays(ring)
 
 

@@ -19,7 +19,7 @@ from ciphermargin.circuit.layers import (
 )
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2**14)
 def inverse_layer(field: Field, layer: Layer) -> Layer | None:
     """None where the layer loses information, or its inverse is not known."""
     match layer:

@@ -9,10 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ciphermargin.circuit.additive import AdditiveMap
+from ciphermargin.circuit.arrays import Array
 from ciphermargin.circuit.fields import Field
-from ciphermargin.circuit.matrix import Matrix, supports
+from ciphermargin.circuit.matrix import Matrix, nonzero, supports
 from ciphermargin.circuit.program import Reading
 from ciphermargin.circuit.sbox import Sbox
+
+_LEAST_VECTORIZED = 4096
 
 
 class Growth(NamedTuple):
@@ -83,12 +86,45 @@ class Growths(Reading[Growth]):
         return self.power(a, 1 << len(linear.coefficients) - 1)
 
     def mix(self, values: Sequence[Growth], matrix: Matrix) -> list[Growth]:
-        rows = supports(matrix)
-        results = {row: joined(map(values.__getitem__, row)) for row in set(rows)}
-        return [results[row] for row in rows]
+        return list(_mixed(matrix, tuple(values)))
 
     def substitute(self, values: Sequence[Growth], sbox: Sbox) -> list[Growth]:
         return list(_substituted(self.field, sbox, tuple(values)))
+
+
+def _row_maxima(present: Array, numbers: Sequence[int]) -> list[int]:
+    levels = sorted({0, *numbers})
+    ranks = np.array([*map({n: rank for rank, n in enumerate(levels)}.get, numbers)], np.int16)
+    return [levels[rank] for rank in (present * ranks).max(axis=1).tolist()]
+
+
+def _row_unions(present: Array, sets: Sequence[int]) -> list[int]:
+    size = max(sets).bit_length() // 64 + 1
+    packed = np.frombuffer(b"".join(s.to_bytes(8 * size, "little") for s in sets), "<u8")
+    columns = np.broadcast_to(packed.reshape(-1, size).T, (len(present), size, len(sets)))
+    unions = np.bitwise_or.reduce(columns, axis=2, where=present[:, None])
+    return [int.from_bytes(row.tobytes(), "little") for row in unions]
+
+
+@lru_cache(maxsize=2**12)
+def _mixed(matrix: Matrix, values: tuple[Growth, ...]) -> list[Growth]:
+    if matrix.height * matrix.width < _LEAST_VECTORIZED:
+        rows = supports(matrix)
+        results = {row: joined(map(values.__getitem__, row)) for row in set(rows)}
+        return [results[row] for row in rows]
+    present, distinct = nonzero(matrix), list(dict.fromkeys(values))
+    if len(distinct) == 1 and present.any(axis=1).all():
+        return distinct * matrix.height
+    if len(distinct) < len(values):
+        classes = np.array([*map({v: i for i, v in enumerate(distinct)}.get, values)])
+        order = np.argsort(classes, kind="stable")
+        starts = np.searchsorted(classes[order], range(len(distinct)))
+        present = np.logical_or.reduceat(present[:, order], starts, axis=1)
+    degrees, bit_degrees, variables = zip(*distinct, strict=True)
+    if present.all():
+        return [joined(distinct)] * matrix.height
+    maxima = _row_maxima(present, degrees), _row_maxima(present, bit_degrees)
+    return list(map(Growth, *maxima, _row_unions(present, variables)))
 
 
 @lru_cache(maxsize=2**16)

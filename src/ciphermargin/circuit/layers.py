@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from ciphermargin.circuit.matrix import Matrix
@@ -30,6 +31,13 @@ class SboxLayer:
     """S-boxes side by side. Words outside them pass unchanged."""
 
     boxes: tuple[Box, ...]
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.boxes)
 
     def apply(self, reading: Reading[V], state: Sequence[V]) -> list[V]:
         result = list(state)
@@ -79,6 +87,7 @@ class Truncation:
 Layer = SboxLayer | LinearLayer | ConstantLayer | KeyLayer | NonceLayer | FeedForward | Truncation
 
 
+@lru_cache(maxsize=256)
 def place_boxes(sbox: Sbox, words: int, start: int, count: int | None) -> tuple[Box, ...]:
     """`count` copies side by side from word `start`; by default as many as fill the rest."""
     if count is None:

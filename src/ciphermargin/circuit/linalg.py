@@ -51,15 +51,16 @@ def _binary_echelon(matrix: Array) -> Array:
     return bits.astype(np.int64)
 
 
-def _flint_echelon(field: Field, matrix: Array) -> Array:
-    rows: Any
+def _flint_matrix(field: Field, matrix: Array) -> Any:
     if field.order < 2**63:
-        rows = flint.nmod_mat(matrix.tolist(), field.order)
-    else:
-        rows = flint.fmpz_mod_mat(matrix.tolist(), flint.fmpz_mod_ctx(field.order))
-    reduced, count = rows.rref()
+        return flint.nmod_mat(flint.fmpz_mat(matrix.tolist()), field.order)
+    return flint.fmpz_mod_mat(matrix.tolist(), flint.fmpz_mod_ctx(field.order))
+
+
+def _flint_echelon(field: Field, matrix: Array) -> Array:
+    reduced, count = _flint_matrix(field, matrix).rref()
     entries = reduced.entries()[: count * matrix.shape[1]]
-    return arrays(field).of([int(entry) for entry in entries]).reshape(count, matrix.shape[1])
+    return arrays(field).of(list(map(int, entries))).reshape(count, matrix.shape[1])
 
 
 def _own_echelon(field: Field, matrix: Array) -> Array:
@@ -86,6 +87,8 @@ def span(field: Field, vectors: Array) -> Array:
 
 
 def rank(field: Field, matrix: Array) -> int:
+    if field.degree == 1 and field.order > 2 and matrix.size:
+        return int(_flint_matrix(field, matrix).rank())
     return len(_packed_rows(matrix) if field.order == 2 else echelon(field, matrix)[1])
 
 

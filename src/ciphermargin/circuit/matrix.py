@@ -91,11 +91,12 @@ class Matrix:
     @cached_property
     def _text(self) -> str:
         """It tells any two matrices apart, as cache keys need."""
+        kind = "random matrix" if self._is_random else "matrix"
         if self.height * self.width <= _MOST_SHOWN_ENTRIES:
-            return f"Matrix({self.field!r}, {self.rows})"
+            return f"<{kind} over {self.field!r}, {self.rows}>"
         content = str(self.rows).encode() if self._array.dtype == object else self._array.tobytes()
         digest = hashlib.sha256(content).hexdigest()
-        return f"<{self.height} by {self.width} matrix over {self.field!r}, {digest}>"
+        return f"<{self.height} by {self.width} {kind} over {self.field!r}, {digest}>"
 
     @cached_property
     def _hash(self) -> int:
@@ -113,6 +114,10 @@ class Matrix:
         return array
 
     @cached_property
+    def _nonzero(self) -> Array:
+        return np.asarray(self._array != 0)
+
+    @cached_property
     def _supports(self) -> tuple[tuple[int, ...], ...]:
         return tuple(tuple(np.flatnonzero(row).tolist()) for row in self._array)
 
@@ -128,6 +133,10 @@ def from_array(field: Field, entries: Array, *, is_random: bool = False) -> Matr
 
 def as_array(matrix: Matrix) -> Array:
     return matrix._array
+
+
+def nonzero(matrix: Matrix) -> Array:
+    return matrix._nonzero
 
 
 def supports(matrix: Matrix) -> tuple[tuple[int, ...], ...]:

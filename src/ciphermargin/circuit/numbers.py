@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ciphermargin.circuit.additive import AdditiveMap, images
 from ciphermargin.circuit.arrays import Array, all_vectors, arrays, vector_numbers
-from ciphermargin.circuit.fields import Ring
+from ciphermargin.circuit.fields import BinaryField, Ring
 from ciphermargin.circuit.matrix import Matrix, as_array
 from ciphermargin.circuit.program import Reading
 
@@ -43,6 +44,14 @@ class Numbers(Reading[int]):
 
     def lookup(self, a: int, table: tuple[int, ...]) -> int:
         return table[a]
+
+    def mix(self, values: Sequence[int], matrix: Matrix) -> list[int]:
+        if isinstance(self.ring, BinaryField):
+            return super().mix(values, matrix)
+        if self.ring.order == 2:
+            bits = int.from_bytes(bytes(values))
+            return [(row & bits).bit_count() & 1 for row in _byte_rows(matrix)]
+        return [sum(map(operator.mul, row, values)) % self.ring.order for row in matrix.rows]
 
     def substitute(self, values: Sequence[int], sbox: Sbox) -> list[int]:
         if sbox._table is None:
@@ -101,6 +110,11 @@ class Batch(Reading[Array]):
         if self.ring.order**sbox.width > MAX_TABLE_ENTRIES:
             return super().substitute(values, sbox)
         return list(output_table(sbox)[:, vector_numbers(self.ring, self.stack(values))])
+
+
+@lru_cache(maxsize=256)
+def _byte_rows(matrix: Matrix) -> list[int]:
+    return [int.from_bytes(bytes(row)) for row in matrix.rows]
 
 
 @cache

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import combinations, combinations_with_replacement, islice
@@ -10,16 +11,19 @@ from itertools import combinations, combinations_with_replacement, islice
 from ciphermargin.circuit import linalg
 from ciphermargin.circuit.arrays import Array, all_vectors, arrays
 from ciphermargin.circuit.bitwise import bit_sbox
+from ciphermargin.circuit.fields import Field
 from ciphermargin.circuit.inversion import bijectivity
 from ciphermargin.circuit.numbers import MAX_TABLE_ENTRIES, Batch
 from ciphermargin.circuit.polynomials import Polynomials, TooLargeError, total_degree
 from ciphermargin.circuit.program import Program
 from ciphermargin.circuit.sbox import Sbox
 from ciphermargin.circuit.tables import Monomial, Terms, evaluate_terms
+from ciphermargin.circuit.windows import inputs_read, restricted
 
 _MAX_MONOMIALS = 400
 _MAX_ONE_WORD_DEGREE = 10
 _SPARE_SAMPLES = 48
+_WIDEST_WINDOW = 5
 _LEAST_GENERIC_ORDER = 256
 
 
@@ -66,12 +70,17 @@ def implicit_relations(sbox: Sbox, degree: int) -> tuple[Terms, ...] | None:
     They are the kernel of the monomials' values on the S-box's graph.
     """
     field, variables = sbox.field, 2 * sbox.width
+    if variables > _MAX_MONOMIALS // 2:
+        return None
     columns = list(islice(_monomials(variables, degree, field.order), _MAX_MONOMIALS + 1))
     if len(columns) > _MAX_MONOMIALS:
         return None
-    points, batch = _graph_points(sbox, 2 * len(columns) + _SPARE_SAMPLES), Batch(field)
-    if _inverts(sbox):
-        points = _generic_points(sbox, points)
+    points = _graph_points(sbox, 2 * len(columns) + _SPARE_SAMPLES)
+    return _vanishing(field, columns, _generic_points(sbox, points) if _inverts(sbox) else points)
+
+
+def _vanishing(field: Field, columns: list[Monomial], points: list[Array]) -> tuple[Terms, ...]:
+    batch = Batch(field)
     values = [evaluate_terms(batch, {monomial: 1}, points) for monomial in columns]
     basis = linalg.span(field, linalg.kernel(field, batch.stack([points[0], *values])[1:].T))
     return tuple(
@@ -139,6 +148,52 @@ def relations_of(sbox: Sbox, which: str) -> tuple[Terms, ...] | None:
     return all_relations(sbox) if which == "all" else defining_relations(sbox)
 
 
+@cache
+def _linear_in_inputs(program: Program) -> tuple[Terms, ...]:
+    """The quadratic relations of a program's inputs and outputs with no product of two inputs."""
+    field, batch = program.ring, Batch(program.ring)
+    assert isinstance(field, Field)
+    variables = program.inputs + len(program.outputs)
+    columns = [m for m in _monomials(variables, 2, field.order) if sum(m[: program.inputs]) < 2]
+    if field.order**program.inputs <= MAX_TABLE_ENTRIES:
+        inputs = list(all_vectors(field, program.inputs))
+    else:
+        inputs = list(
+            batch.ops.random(random.Random(0), program.inputs, 2 * len(columns) + _SPARE_SAMPLES)
+        )
+    return _vanishing(field, columns, [*inputs, *program.run(batch, inputs)])
+
+
+@cache
+def window_relations(sbox: Sbox) -> list[tuple[list[int], tuple[Terms, ...]]] | None:
+    """For a wide S-box whose outputs each read a few inputs: groups of relations, each with the
+    places of its variables among the inputs and outputs.
+
+    Two neighbouring outputs can give a relation that is linear in the inputs, as for Rasta's chi
+    (Liu, Sarkar, Meier and Isobe, Asiacrypt 2021).
+    """
+    reads, width = inputs_read(sbox), sbox.width
+    if implicit_relations(sbox, 2) is not None or max(map(len, reads)) > _WIDEST_WINDOW:
+        return None
+    groups: list[tuple[list[int], tuple[Terms, ...]]] = []
+    readers: dict[int, set[int]] = defaultdict(set)
+    for output, inputs in enumerate(map(sorted, reads)):
+        reading = Polynomials(sbox.field, len(inputs) + 1)
+        try:
+            (value,) = restricted(sbox, inputs, [output]).run(reading, reading.variables[:-1])
+        except TooLargeError:
+            return None
+        groups.append(([*inputs, width + output], (reading.terms(reading.variables[-1] - value),)))
+        if reading.degree(value) > 1:
+            for place in inputs:
+                readers[place].add(output)
+    for pair in sorted({p for group in readers.values() for p in combinations(sorted(group), 2)}):
+        inputs = sorted(reads[pair[0]] | reads[pair[1]])
+        if found := _linear_in_inputs(restricted(sbox, inputs, pair)):
+            groups.append(([*inputs, *(width + output for output in pair)], found))
+    return groups
+
+
 def relation_counts(sbox: Sbox) -> dict[str, object]:
     """The degrees of the defining equations, and how many quadratic relations there are."""
     defining, on_bits = defining_relations(sbox), sbox.field.degree > 1 and bit_sbox(sbox)
@@ -153,6 +208,6 @@ def relation_counts(sbox: Sbox) -> dict[str, object]:
     }
 
 
-def coefficient_rows(sbox: Sbox, relations: tuple[Terms, ...]) -> tuple[list[Monomial], Array]:
+def coefficient_rows(field: Field, relations: tuple[Terms, ...]) -> tuple[list[Monomial], Array]:
     used = list(dict.fromkeys(monomial for terms in relations for monomial in terms))
-    return used, arrays(sbox.field).of([[terms.get(m, 0) for m in used] for terms in relations])
+    return used, arrays(field).of([[terms.get(m, 0) for m in used] for terms in relations])

@@ -43,11 +43,10 @@ def _root(
 @app.command("list")
 def list_ciphers(json: options.Json = False) -> None:
     """List the built-in ciphers."""
-    from ciphermargin.api import analysis
-    from ciphermargin.ciphers.catalogue import PATTERNS
+    from ciphermargin.ciphers.index import PATTERNS
     from ciphermargin.reporting.text import as_json, print_rows
 
-    rows = analysis.list_ciphers()
+    rows = ciphermargin.list()
     if json:
         print(as_json({"ciphers": rows, "patterns": PATTERNS}))
         return
@@ -93,8 +92,8 @@ def analyze(
         typer.Argument(
             help="sbox, invertibility, structure, key-search, branch-number, active-sboxes, "
             "differential, linear, impossible-differential, zero-correlation, division-property, "
-            "degree, integral, interpolation, linearization, groebner, xl, gcd, algebraic, "
-            "fast-algebraic or correlation."
+            "degree, integral, interpolation, linearization, groebner, xl, gcd, key-collisions, "
+            "cube, algebraic, fast-algebraic or correlation."
         ),
     ],
     rounds: options.Rounds = None,

@@ -32,10 +32,10 @@ from ciphermargin.circuit.matrix import Matrix, as_array, from_array
 from ciphermargin.circuit.numbers import Numbers
 from ciphermargin.circuit.polynomials import Polynomials, expansion, total_degree
 from ciphermargin.circuit.program import Reading, V
-from ciphermargin.circuit.relations import coefficient_rows, relations_of
+from ciphermargin.circuit.relations import coefficient_rows, relations_of, window_relations
 from ciphermargin.circuit.sbox import Sbox
 from ciphermargin.circuit.segments import sbox_positions, segment_spans
-from ciphermargin.circuit.tables import Terms, evaluate_terms
+from ciphermargin.circuit.tables import Monomial, Terms, evaluate_terms
 from ciphermargin.costs.models import Model
 
 Truth = Callable[[], Sequence[V]]
@@ -177,8 +177,16 @@ class Equations(ABC, Generic[V]):
         ]
 
     def _relate(self, sbox: Sbox, inputs: Sequence[V], outputs: Sequence[V], which: str) -> None:
+        ends = [*inputs, *outputs]
+        if windows := window_relations(sbox):
+            affine = _affine_outputs(sbox)
+            for output, (places, (terms,)) in enumerate(windows[: sbox.width]):
+                if output not in affine:
+                    local = [ends[place] for place in places]
+                    self.equations.append(evaluate_terms(self.reading, terms, local))
+            return
         for terms in lifted_relations(sbox, which):
-            self.equations.append(evaluate_terms(self.reading, terms, [*inputs, *outputs]))
+            self.equations.append(evaluate_terms(self.reading, terms, ends))
 
     def _through_variables(self, text: Text, inputs: list[V]) -> None:
         state = inputs
@@ -261,9 +269,10 @@ class Equations(ABC, Generic[V]):
         for word in sorted(passing):
             self.combine([before[word], after[word]], difference)
         for box in layer.boxes:
-            used, matrix = _relation_matrix(box.sbox, self.model.relations)
             ends = [*before[box.start : box.words.stop], *after[box.start : box.words.stop]]
-            self.combine([evaluate_terms(self.reading, {m: 1}, ends) for m in used], matrix)
+            for places, used, matrix in _relation_matrices(box.sbox, self.model.relations):
+                local = [ends[place] for place in places]
+                self.combine([evaluate_terms(self.reading, {m: 1}, local) for m in used], matrix)
 
     def combine(self, atoms: Sequence[V], matrix: Matrix) -> None:
         """Adds the equations matrix * atoms, recombined so that the highest degrees cancel."""
@@ -279,9 +288,12 @@ class Equations(ABC, Generic[V]):
 
 
 @cache
-def _relation_matrix(sbox: Sbox, which: str) -> tuple[list[tuple[int, ...]], Matrix]:
-    used, rows = coefficient_rows(sbox, _relations(sbox, which))
-    return used, from_array(sbox.field, rows)
+def _relation_matrices(sbox: Sbox, which: str) -> list[tuple[list[int], list[Monomial], Matrix]]:
+    groups = window_relations(sbox) or [([*range(2 * sbox.width)], _relations(sbox, which))]
+    if which == "defining":
+        groups = groups[: sbox.width]
+    tables = ((places, *coefficient_rows(sbox.field, found)) for places, found in groups)
+    return [(places, used, from_array(sbox.field, rows)) for places, used, rows in tables]
 
 
 @cache
@@ -297,5 +309,5 @@ def lifted_relations(sbox: Sbox, which: str) -> tuple[Terms, ...]:
     left = tuple(filter(None, (reading.terms(evaluate_terms(reading, t, ends)) for t in relations)))
     if not left:
         return ()
-    _, independent = linalg.echelon(sbox.field, coefficient_rows(sbox, left)[1].T)
+    _, independent = linalg.echelon(sbox.field, coefficient_rows(sbox.field, left)[1].T)
     return tuple(left[index] for index in independent)

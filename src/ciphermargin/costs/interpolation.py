@@ -10,29 +10,23 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from ciphermargin.circuit.growth import Growth, Growths
 from ciphermargin.circuit.iterated import Circuit
 from ciphermargin.costs.counting import dense, log2_sum
 from ciphermargin.costs.last_rounds import cuts_of
 from ciphermargin.costs.shapes import monomial_bound
 from ciphermargin.finding import Finding
 from ciphermargin.question import Direction, Question
-from ciphermargin.trails.degrees import constant_keys, directed, variables_on
+from ciphermargin.trails.degrees import directed, plain_states
 from ciphermargin.trails.integrals import ACCESS, chosen_input_obstacle, directions
 
 _LINES_TRIED = 8
 _ASSUMPTION = "The equations are linearly independent until they determine the key monomials."
 
 
-def _states(circuit: Circuit, active: range) -> list[list[Growth]]:
-    inputs = variables_on(active, circuit.words)
-    return list(circuit.states(Growths(circuit.field), constant_keys(circuit), inputs))
-
-
 def _on_lines(question: Question, circuit: Circuit, direction: Direction) -> Iterator[Finding]:
     field, omega = circuit.field, question.threat.omega
     words = question.active or range(min(circuit.words, _LINES_TRIED))
-    lines = {word: _states(circuit, range(word, word + 1)) for word in words}
+    lines = {word: plain_states(circuit, range(word, word + 1)) for word in words}
     for cut in cuts_of(circuit):
         # A permutation of one word always lacks its top coefficient.
         points = field.order - (circuit.words == 1)
@@ -74,7 +68,7 @@ def _on_lines(question: Question, circuit: Circuit, direction: Direction) -> Ite
 
 
 def _on_known_texts(question: Question, circuit: Circuit) -> Iterator[Finding]:
-    field, states = circuit.field, _states(circuit, range(circuit.words))
+    field, states = circuit.field, plain_states(circuit, range(circuit.words))
     unknowns, cut = min(
         (
             (monomial_bound(field, states[cut.position][word]) + undone.monomials - 1, cut)

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from operator import ge
 
 from ciphermargin.circuit.decryption import inverse_layers
 from ciphermargin.circuit.growth import CONSTANT, Growth, Growths, joined, variable
 from ciphermargin.circuit.iterated import Circuit, apply_layer
 from ciphermargin.circuit.layers import KeyLayer, Layer, LinearLayer
-from ciphermargin.circuit.matrix import supports
+from ciphermargin.circuit.matrix import Matrix, supports
 from ciphermargin.circuit.segments import segment_spans
-from ciphermargin.costs.counting import weighted_monomials
+from ciphermargin.costs.counting import monomials, weighted_monomials
 from ciphermargin.costs.shapes import maximal, monomial_bound, weights_of
 from ciphermargin.costs.weights import round_key_weights
 
-_MOST_UNDONE = 6
+_MOST_UNDONE, _MOST_SPLIT_DEGREE, _MOST_PARTS = 6, 2**12, 64
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,27 @@ class Cut:
     words: tuple[Undone, ...]
 
 
-def _backwards(circuit: Circuit, layers: tuple[Layer, ...], keys: list[Growth]) -> list[Growth]:
-    reading, state = Growths(circuit.field), [CONSTANT] * circuit.words
+def _backwards(
+    circuit: Circuit, layers: tuple[Layer, ...], keys: list[Growth], output: Growth = CONSTANT
+) -> list[Growth]:
+    reading, state = Growths(circuit.field), [output] * circuit.words
     for layer in layers:
         state = apply_layer(layer, reading, state, keys)
     return state
+
+
+def _split_monomials(circuit: Circuit, key_words: int, degree: int) -> int:
+    """A monomial of this degree in key and output together is of low degree in one of them, so
+    its other part can be the unknown (Dinur, Liu, Meier and Wang, Asiacrypt 2015)."""
+    order = circuit.field.order
+
+    def sides(in_key: int) -> tuple[int, int]:
+        return monomials(key_words, in_key, order), monomials(
+            circuit.words, degree - 1 - in_key, order
+        )
+
+    even = bisect_left(range(degree - 1), True, key=lambda in_key: ge(*sides(in_key)))
+    return min(sum(sides(in_key)) for in_key in {max(0, even - 1), even})
 
 
 def _moved_keys(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
@@ -75,24 +93,44 @@ def _cuts(circuit: Circuit) -> Iterator[Cut]:
         moved = _moved_keys(inverse)
         views = [_backwards(circuit, moved, free), _backwards(circuit, moved, heavy)]
         views.append(_backwards(circuit, inverse, master))
+        views.append(_backwards(circuit, inverse, master, variable(circuit.key_words)))
 
-        def undone(
-            words: frozenset[int],
-            views: list[list[Growth]] = views,
-            weights: tuple[int, ...] = weights,
-        ) -> Undone:
-            plain, weighted, scheduled = (maximal(view[i] for i in words) for view in views)
-            counts = [sum(monomial_bound(field, a) for a in part) for part in (plain, scheduled)]
+        if undo:
+            yield Cut(undo, span.stop, _prices(circuit, [[[w] for w in v] for v in views], weights))
+        matrices = [layer.matrix for layer in own if isinstance(layer, LinearLayer)]
+        parts = [_parts_behind(circuit, view, matrices) for view in views]
+        yield Cut(undo, span.start, _prices(circuit, parts, weights))
+
+
+def _parts_behind(
+    circuit: Circuit, state: list[Growth], matrices: list[Matrix]
+) -> list[list[Growth]]:
+    """Each word behind the matrices is a sum of parts; in a wide state, of one."""
+    if circuit.words > _MOST_PARTS:
+        for matrix in matrices:
+            state = Growths(circuit.field).mix(state, matrix)
+        return [[word] for word in state]
+    parts = [{word} for word in state]
+    for matrix in matrices:
+        parts = [set[Growth]().union(*(parts[i] for i in row)) for row in supports(matrix)]
+    return list(map(maximal, parts))
+
+
+def _prices(
+    circuit: Circuit, views: list[list[list[Growth]]], weights: tuple[int, ...]
+) -> tuple[Undone, ...]:
+    """The views are in independent keys, in weighted ones, in the key, and in key and output."""
+    field = circuit.field
+
+    @cache
+    def price(*word: tuple[Growth, ...]) -> Undone:
+        plain, weighted, scheduled, joint = word
+        counts = [sum(monomial_bound(field, a) for a in part) for part in (plain, scheduled)]
+        if circuit.words <= _MOST_PARTS:
             counts.append(sum(weighted_monomials(weights_of(a, weights), a[0]) for a in weighted))
-            keys = min(joined(part).variables.bit_count() for part in (plain, scheduled))
-            return Undone(min(counts), keys)
+        if 1 < (degree := joined(joint).degree) <= _MOST_SPLIT_DEGREE:
+            counts.append(_split_monomials(circuit, circuit.key_words, degree))
+        keys = min(joined(part).variables.bit_count() for part in (plain, scheduled))
+        return Undone(min(counts), keys)
 
-        sources = [frozenset([word]) for word in range(circuit.words)]
-        ends = [(span.stop, sources)] if undo else []
-        for layer in own:
-            if isinstance(layer, LinearLayer):
-                rows = supports(layer.matrix)
-                sources = [frozenset().union(*(sources[i] for i in row)) for row in rows]
-        for position, needed in [*ends, (span.start, sources)]:
-            prices = {words: undone(words) for words in set(needed)}
-            yield Cut(undo, position, tuple(prices[words] for words in needed))
+    return tuple(price(*map(tuple, word)) for word in zip(*views, strict=True))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
-from ciphermargin.circuit.decryption import inverse_layers
+from ciphermargin.circuit.decryption import inverse_layer
 from ciphermargin.circuit.growth import Growths, variable
 from ciphermargin.circuit.iterated import Circuit
 from ciphermargin.circuit.layers import FeedForward, Truncation
@@ -85,11 +85,12 @@ def truncates(circuit: Circuit) -> bool:
     return isinstance(circuit.layers[-1], Truncation)
 
 
-def undoable(circuit: Circuit, position: int) -> bool:
-    """Whether the layers from `position` on can be run backwards, given any dropped words."""
-    layers = circuit.typical.layers[position:]
-    plain = [layer for layer in layers if not isinstance(layer, Truncation | FeedForward)]
-    return inverse_layers(circuit.field, plain) is not None
+def _first_undoable(circuit: Circuit) -> int:
+    """From this layer on, all can be run backwards, given any dropped words."""
+    for position, layer in reversed(list(enumerate(circuit.typical.layers))):
+        if not (isinstance(layer, Truncation | FeedForward) or inverse_layer(circuit.field, layer)):
+            return position + 1
+    return 0
 
 
 def key_choices(circuit: Circuit) -> tuple[Any, ...]:
@@ -106,11 +107,12 @@ def cuts(circuit: Circuit) -> Iterator[Model]:
     yield Model("key")
     if truncates(circuit):
         yield Model("meet")
+    first = _first_undoable(circuit)
     for undo, position in enumerate(reversed(sbox_positions(circuit.layers))):
-        if not undoable(circuit, position + 1):
+        if position + 1 < first:
             return
         yield Model("bridge", undo, relations="all")
-        if undoable(circuit, position):
+        if position >= first:
             yield Model("meet", undo + 1)
 
 

@@ -41,7 +41,10 @@ def operating_degree(system: System, question: Question) -> int:
 
 def _solving(system: System, question: Question) -> Elimination:
     order, unknowns = system.shape.field.order, system.unknowns
-    columns = monomials(unknowns, operating_degree(system, question), order) - 1
+    # The last unknown bit still has two values to try.
+    columns = max(
+        monomials(unknowns, operating_degree(system, question), order) - 1, 2 * bool(unknowns)
+    )
     row_weight = monomials(unknowns, system.degrees[-1][0] if system.degrees else 1, order)
     return elimination(columns, row_weight, question.threat.omega)
 

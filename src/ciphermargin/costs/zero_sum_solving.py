@@ -18,7 +18,7 @@ from ciphermargin.circuit.segments import sbox_positions
 from ciphermargin.circuit.tables import Monomial, Terms, evaluate_terms
 from ciphermargin.costs.expansions import determined
 from ciphermargin.question import Deadline
-from ciphermargin.trails.integrals import ZeroSum, structure_texts
+from ciphermargin.trails.structures import Structure, structure_texts
 
 _MOST_STRUCTURES = 256
 _FRESH_TEXTS = 16
@@ -111,9 +111,7 @@ def recover_from_zero_sums(
     for _ in range(count):
         if deadline.passed:
             return None
-        texts = structure_texts(
-            field, random_words(rng, field, circuit.words), ZeroSum(active, (), 0)
-        )
+        texts = structure_texts(circuit, random_words(rng, field, circuit.words), Structure(active))
         equations += _equations(circuit, splits, encrypt_columns(unrolled, round_keys, texts))
     known = _solved(circuit, equations)
     if [known.get(word) for word in range(circuit.words)] != round_keys[

@@ -11,6 +11,7 @@ from ciphermargin.errors import InputError
 from ciphermargin.filters.criteria import Criteria, criteria_of, of_direct_sum
 from ciphermargin.filters.direct_sums import DirectSum, direct_sum_of
 from ciphermargin.filters.group_findings import TOO_LARGE, analyze_group_filter
+from ciphermargin.filters.grouping import grouping_and_solving
 from ciphermargin.filters.guessing import Point, Readings, Setting, fast_attack_time, points
 from ciphermargin.filters.profiles import ProfileTooLargeError
 from ciphermargin.finding import Finding, Kind
@@ -178,20 +179,13 @@ def analyze_filter(name: str, question: Question) -> list[Finding]:
     if name == "correlation":
         findings.append(_resiliency(criteria))
         if function is None:
+            grouped = grouping_and_solving(question)
             missing = (
-                "grouping and solving (ePrint 2024/1594)"
-                if any(b._threshold for b in cipher.blocks)
-                else "guess and determine"
+                "grouping and solving (ePrint 2024/1594) is costed for one fixed group only"
+                if grouped
+                else "guess and determine is not costed for this filter"
             )
-            findings.append(
-                Finding(
-                    name,
-                    None,
-                    "key-recovery",
-                    "unknown",
-                    f"{missing} is not costed for this filter",
-                )
-            )
+            findings += [*grouped, Finding(name, None, "key-recovery", "unknown", missing)]
     return findings
 
 

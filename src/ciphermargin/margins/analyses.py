@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from ciphermargin.circuit.cipher import IteratedCipher
+from ciphermargin.circuit.permutator import FilterPermutator
+from ciphermargin.circuit.registers import FeedbackRegister
 from ciphermargin.costs.gcd import analyze_gcd
 from ciphermargin.costs.groebner import analyze_groebner
 from ciphermargin.costs.interpolation import analyze_interpolation
+from ciphermargin.costs.key_collisions import analyze_key_collisions
 from ciphermargin.costs.key_search import analyze_key_search
 from ciphermargin.costs.recovery import analyze_linearization
 from ciphermargin.costs.trail_keys import analyze_trail_attacks
@@ -24,6 +27,7 @@ from ciphermargin.question import Question
 from ciphermargin.trails.activity import analyze_active_sboxes
 from ciphermargin.trails.branching import analyze_branch_numbers
 from ciphermargin.trails.collisions import analyze_invertibility
+from ciphermargin.trails.cubes import analyze_cubes
 from ciphermargin.trails.degrees import analyze_degree
 from ciphermargin.trails.division.analysis import analyze_division
 from ciphermargin.trails.sboxes import analyze_sboxes
@@ -45,11 +49,17 @@ class Analysis:
 
     on_iterated: _Run | None = None
     on_filter: _Run | None = None
+    on_register: _Run | None = None
     by_round: bool = True
     in_margin: bool = True
     ranked: bool = True
     gives_up: bool = False
     options: tuple[str, ...] = ()
+
+    def on(self, cipher: IteratedCipher | FilterPermutator) -> _Run | None:
+        if isinstance(cipher, FeedbackRegister):
+            return self.on_register
+        return self.on_iterated if isinstance(cipher, IteratedCipher) else self.on_filter
 
 
 _STRUCTURE = ("active", "direction")
@@ -59,7 +69,9 @@ ANALYSES: dict[str, Analysis] = {
     "sbox": Analysis(analyze_sboxes, by_round=False),
     "invertibility": Analysis(analyze_invertibility, by_round=False),
     "structure": Analysis(analyze_structure, by_round=False),
-    "key-search": Analysis(analyze_key_search, attacks.analyze_key_search, by_round=False),
+    "key-search": Analysis(
+        analyze_key_search, attacks.analyze_key_search, analyze_key_search, by_round=False
+    ),
     "branch-number": Analysis(analyze_branch_numbers, by_round=False),
     "active-sboxes": Analysis(analyze_active_sboxes, in_margin=False, options=_SOLVERS),
     **{
@@ -80,6 +92,8 @@ ANALYSES: dict[str, Analysis] = {
     "groebner": Analysis(analyze_groebner, options=("model",)),
     "xl": Analysis(analyze_xl, options=("model",)),
     "gcd": Analysis(analyze_gcd, options=("model",)),
+    "key-collisions": Analysis(analyze_key_collisions),
+    "cube": Analysis(on_register=analyze_cubes, by_round=False, ranked=False),
     **{
         name: Analysis(
             on_filter=partial(attacks.analyze_filter, name), ranked=False, options=("model",)
@@ -98,10 +112,15 @@ def analysis_name(text: str) -> str:
 
 def run_analysis(name: str, question: Question) -> list[Finding]:
     """Never empty. The best result comes first."""
-    iterated = isinstance(question.cipher, IteratedCipher)
-    run = ANALYSES[name].on_iterated if iterated else ANALYSES[name].on_filter
+    analysis = ANALYSES[name]
+    run = analysis.on(question.cipher)
     if run is None:
-        reason = f"it applies to {'filter permutators' if iterated else 'iterated ciphers'} only"
+        shapes = {
+            "iterated ciphers": analysis.on_iterated,
+            "filter permutators": analysis.on_filter,
+            "feedback registers": analysis.on_register,
+        }
+        reason = f"it applies to {' and '.join(shape for shape in shapes if shapes[shape])} only"
         return [Finding(name, question.rounds, "property", "not-applicable", reason)]
     findings = run(question) or [
         Finding(name, question.rounds, "key-recovery", "not-applicable", "no model of it applies")

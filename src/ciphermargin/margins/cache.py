@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from ciphermargin.circuit.cipher import IteratedCipher
+from ciphermargin.circuit.registers import FeedbackRegister
 from ciphermargin.files import cache_directory, write_atomically
 from ciphermargin.finding import Finding
 from ciphermargin.question import Question
@@ -25,7 +26,9 @@ def _code_digest() -> str:
 def _key(question: Question, work: object) -> str:
     cipher = question.cipher
     design: object
-    if isinstance(cipher, IteratedCipher):
+    if isinstance(cipher, FeedbackRegister):
+        design = (cipher._load, cipher._clock, cipher._iv_bits, cipher._block_bits)
+    elif isinstance(cipher, IteratedCipher):
         # Branch numbers are searched on two rounds at least, with a budget set by the full count.
         counts = sorted({*range(1, max(question.rounds or 0, 2) + 1), cipher.rounds})
         circuits = [

@@ -8,6 +8,7 @@ from ciphermargin.algebra.experiments import attack, calibration, scaled_experim
 from ciphermargin.costs.groebner import AS_PREDICTED, Calibration, finding, groebner_systems
 from ciphermargin.errors import MissingToolError
 from ciphermargin.finding import Finding
+from ciphermargin.margins.analyses import ANALYSES
 from ciphermargin.margins.judging import best_first, judged
 from ciphermargin.margins.sweep import Progress
 from ciphermargin.question import Question
@@ -41,7 +42,7 @@ def with_experiments(
     question: Question, findings: list[Finding], progress: Progress
 ) -> list[Finding]:
     """A sweep's findings, with experiments on scaled-down copies and what they imply."""
-    if question.rounds is None:
+    if not ANALYSES["groebner"].on(question.cipher):
         return findings
     try:
         experiments = list(scaled_experiments(question, lambda label: progress(label, 0, 1)))

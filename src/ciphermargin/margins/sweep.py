@@ -86,7 +86,7 @@ def sweep(question: Question, progress: Progress) -> list[Finding]:
     names = [
         name
         for name, analysis in ANALYSES.items()
-        if (analysis.on_iterated if iterated else analysis.on_filter) and analysis.in_margin
+        if analysis.on(question.cipher) and analysis.in_margin
     ]
     findings: list[Finding] = []
     for done, name in enumerate(names):
@@ -98,5 +98,7 @@ def sweep(question: Question, progress: Progress) -> list[Finding]:
             findings += over_rounds(name, question, tick)
         else:
             tick(name)
-            findings += essentials(run_analysis(name, question), question)
+            found = run_analysis(name, question)
+            for rounds in dict.fromkeys(finding.rounds for finding in found):
+                findings += essentials([f for f in found if f.rounds == rounds], question)
     return findings

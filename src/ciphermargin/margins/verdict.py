@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ciphermargin.circuit.cipher import IteratedCipher
+from ciphermargin.circuit.registers import FeedbackRegister
 from ciphermargin.finding import Finding
 from ciphermargin.margins.judging import (
     ATTACK_KINDS,
@@ -25,8 +26,13 @@ _NOT_COVERED_BY_KIND = {
         "related keys",
     ),
     "stream": (
-        "collisions among round keys or nonces",
+        "collisions among nonces, or among round keys other than the last",
         "algebraic models beyond those listed",
+        "related keys",
+    ),
+    "register": (
+        "cube attacks beyond degree bounds",
+        "correlation, state-recovery and time-memory attacks",
         "related keys",
     ),
     "filter": (
@@ -109,7 +115,8 @@ def combine(question: Question, findings: Sequence[Finding]) -> Margin:
             rounds if verdict == "invalid" else min(rounds, (binding and binding.rounds) or 0)
         )
     criteria = [f.log2_time for f in whole if f.kind == "criterion" and f.log2_time is not None]
-    kind = cipher.kind if isinstance(cipher, IteratedCipher) else "filter"
+    kind: str = cipher.kind if isinstance(cipher, IteratedCipher) else "filter"
+    kind = "register" if isinstance(cipher, FeedbackRegister) else kind
     return Margin(
         cipher=cipher.name,
         verdict=verdict,

@@ -150,7 +150,9 @@ def _zero_sum(e: Evidence) -> bool:
     bits = value["active_bits"] or len(value["active"]) * field.bits
     if circuit is None or not 0 < bits <= MAX_CONFIRMED_BITS or not value["balanced"]:
         return False
-    found = ZeroSum(tuple(value["active"]), (), bits, value["active_bits"])
+    found = ZeroSum(
+        tuple(value["active"]), (), bits, value["active_bits"], value.get("skipped_layers", 0)
+    )
     sums = structure_sums(circuit, e.key(e.witness["key"]), e.words(e.witness["base"]), found)
     return sums == e.witness["sums"] and not any(sums[word] for word in value["balanced"])
 

@@ -120,7 +120,13 @@ _known_distances: dict[object, Distance] = {}
 
 
 def _distance(code: Code, budget: int, deadline: Deadline) -> Distance:
-    key = (code.field, str(code.generator.tolist()), code.widths, code.split, budget)
+    key = (
+        code.field,
+        from_array(code.field, code.generator)._text,
+        code.widths,
+        code.split,
+        budget,
+    )
     found = _known_distances.get(key) or distance(code, budget, deadline)
     if found.method != "time limit":
         _known_distances[key] = found

@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ciphermargin.circuit.decryption import decryption
+from ciphermargin.circuit.fields import Field
 from ciphermargin.circuit.growth import CONSTANT, Growth, Growths, variable
-from ciphermargin.circuit.iterated import Circuit
+from ciphermargin.circuit.iterated import Circuit, apply_layer
+from ciphermargin.circuit.layers import ConstantLayer, KeyLayer, Layer, SboxLayer
 from ciphermargin.errors import InputError
 from ciphermargin.finding import Finding
 from ciphermargin.question import Direction, Question
+from ciphermargin.trails.degree_bounds.combined import tightened
 
 NO_DECRYPTION = "this cipher has no known decryption"
 
@@ -36,6 +39,34 @@ def constant_keys(circuit: Circuit) -> list[Growth]:
     return [CONSTANT] * len(circuit.schedule.outputs)
 
 
+def after_layer(
+    circuit: Circuit, layer: Layer, state: list[Growth], inputs: list[Growth]
+) -> list[Growth]:
+    """Under a fixed key. The list may be shared, and must not be changed."""
+    if isinstance(layer, ConstantLayer | KeyLayer):
+        return state
+    if isinstance(layer, SboxLayer):
+        return _substituted(circuit.field, layer, tuple(state))
+    return apply_layer(layer, Growths(circuit.field), state, (), inputs)
+
+
+@lru_cache(maxsize=2**12)
+def _substituted(field: Field, layer: SboxLayer, state: tuple[Growth, ...]) -> list[Growth]:
+    return layer.apply(Growths(field), state)
+
+
+def states_from(circuit: Circuit, inputs: list[Growth]) -> list[list[Growth]]:
+    """Degrees before and after each layer."""
+    states = [inputs]
+    for layer in circuit.layers:
+        states.append(after_layer(circuit, layer, states[-1], inputs))
+    return tightened(circuit, states)
+
+
+def plain_states(circuit: Circuit, active: Sequence[int]) -> list[list[Growth]]:
+    return states_from(circuit, variables_on(active, circuit.words))
+
+
 def analyze_degree(question: Question) -> list[Finding]:
     """In the active input words; a stream cipher has none, so there it is in key words."""
     direction, reading = question.direction or "encrypt", Growths(question.circuit.field)
@@ -47,11 +78,11 @@ def analyze_degree(question: Question) -> list[Finding]:
     in_key = circuit.start is not None
     words = circuit.key_words if in_key else circuit.words
     active = checked_active(range(words) if question.active is None else question.active, words)
-    inputs = variables_on(active, words)
-    if in_key:
-        output = circuit.run(reading, inputs)
-    else:
-        output = circuit.output(reading, constant_keys(circuit), inputs)
+    output = (
+        circuit.run(reading, variables_on(active, words))
+        if in_key
+        else plain_states(circuit, active)[-1]
+    )
     degrees = [word.degree for word in output]
     value: dict[str, object] = {
         "words": degrees,

@@ -10,73 +10,48 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
-from operator import or_
 
-import numpy as np
-
-from ciphermargin.circuit.arrays import Array, all_vectors, arrays
-from ciphermargin.circuit.decryption import inverse_layer
+from ciphermargin.circuit.arrays import arrays
 from ciphermargin.circuit.fields import Field
-from ciphermargin.circuit.growth import Growth, Growths, members
-from ciphermargin.circuit.inversion import bijectivity
-from ciphermargin.circuit.iterated import Circuit, apply_layer
-from ciphermargin.circuit.layers import FeedForward, LinearLayer, SboxLayer, Truncation
-from ciphermargin.circuit.matrix import supports
+from ciphermargin.circuit.growth import Growth
+from ciphermargin.circuit.iterated import Circuit
+from ciphermargin.circuit.layers import Truncation
 from ciphermargin.circuit.sampling import encrypt_columns, random_words
-from ciphermargin.circuit.segments import sbox_positions
+from ciphermargin.circuit.sbox import Sbox
 from ciphermargin.circuit.threat import Access
 from ciphermargin.finding import Finding
 from ciphermargin.question import Direction, Question
 from ciphermargin.trails.degrees import (
     NO_DECRYPTION,
     checked_active,
-    constant_keys,
     directed,
-    variables_on,
+)
+from ciphermargin.trails.structures import (
+    Structure,
+    degrees_over,
+    skipping_structures,
+    structure_texts,
+    word_sets,
 )
 
 MAX_CONFIRMED_BITS = 17
-_LANES = 2**13
-_MAX_SINGLE_WORDS = 32
+_LANES, _MOST_WORK = 2**13, 2**24
 ACCESS: dict[Direction, Access] = {"encrypt": "chosen-plaintext", "decrypt": "chosen-ciphertext"}
 
 
 @dataclass(frozen=True)
 class ZeroSum:
-    """The `active` words take all values, or with `bits` only that many of their low bits do."""
+    """The `balanced` output words sum to zero over the structure that the other fields name."""
 
     active: tuple[int, ...]
     balanced: tuple[int, ...]
     log2_data: float
     bits: int | None = None
+    skipped: int = 0
 
-
-def saturated_states(circuit: Circuit, active: Sequence[int]) -> Iterator[list[Growth]]:
-    """Degrees before and after each layer, when the active words take all their values.
-
-    While a layer only permutes the set of texts, its outputs can be taken as the variables.
-    """
-    reading, keys = Growths(circuit.field), constant_keys(circuit)
-    state = inputs = variables_on(active, circuit.words)
-    independent = FeedForward() not in circuit.layers
-    yield state
-    for layer in circuit.layers:
-        before, state = state, apply_layer(layer, reading, state, keys, inputs)
-        if independent and isinstance(layer, SboxLayer):
-            for box in layer.boxes:
-                varying = [word for word in box.words if before[word].variables]
-                moved = [word for word in box.words if state[word].variables]
-                if len(moved) == len(varying) and bijectivity(box.sbox).holds:
-                    for old, new in zip(varying, moved, strict=True):
-                        state[new] = before[old]
-                elif varying:
-                    independent = False
-        elif independent and isinstance(layer, LinearLayer):
-            moved = [word for word, value in enumerate(state) if value.variables]
-            independent = len(moved) == len(active) and layer.matrix.inverse() is not None
-            state = variables_on(moved, circuit.words) if independent else state
-        yield state
+    @property
+    def structure(self) -> Structure:
+        return Structure(self.active, self.bits, self.skipped)
 
 
 def sums_to_zero(field: Field, word: Growth, active_words: int) -> bool:
@@ -87,16 +62,15 @@ def sums_to_zero(field: Field, word: Growth, active_words: int) -> bool:
     return word.degree < active_words * (field.order - 1)
 
 
-def _whole_words(circuit: Circuit, active: tuple[int, ...]) -> ZeroSum:
-    *_, output = saturated_states(circuit, active)
+def _whole_words(circuit: Circuit, active: tuple[int, ...], skipped: int = 0) -> ZeroSum:
+    output = degrees_over(circuit, Structure(active, skipped=skipped)).states[-1]
     field, count = circuit.field, len(active)
     balanced = tuple(i for i, word in enumerate(output) if sums_to_zero(field, word, count))
-    return ZeroSum(active, balanced, count * field.bits)
+    return ZeroSum(active, balanced, count * field.bits, skipped=skipped)
 
 
 def _subspace(circuit: Circuit, active: tuple[int, ...]) -> ZeroSum | None:
-    inputs = variables_on(active, circuit.words)
-    output = circuit.output(Growths(circuit.field), constant_keys(circuit), inputs)
+    output = degrees_over(circuit, Structure(active, len(active) * circuit.field.degree)).states[-1]
     bits = min(word.bit_degree for word in output) + 1
     if bits >= len(active) * circuit.field.degree:
         return None
@@ -104,73 +78,63 @@ def _subspace(circuit: Circuit, active: tuple[int, ...]) -> ZeroSum | None:
     return ZeroSum(active[: -(-bits // circuit.field.degree)], balanced, bits, bits)
 
 
-def _sources(circuit: Circuit, position: int, words: Sequence[int]) -> int:
-    """The input words that vary when these words before a layer do, as a bit set."""
-    needed = set(words)
-    for layer in reversed(circuit.layers[:position]):
-        inverse = inverse_layer(circuit.field, layer)
-        if isinstance(layer, SboxLayer):
-            needed.update(*(box.words for box in layer.boxes if needed & set(box.words)))
-        elif isinstance(inverse, LinearLayer):
-            needed = {i for i, row in enumerate(supports(inverse.matrix)) if needed & set(row)}
-    return sum(1 << word for word in needed)
-
-
-@lru_cache(maxsize=128)
-def structures(circuit: Circuit) -> list[tuple[int, ...]]:
-    """Single words, and runs of words, of first-round S-boxes and of those behind later ones."""
-    sets = [1 << word for word in range(min(circuit.words, _MAX_SINGLE_WORDS))]
-    step = max(1, circuit.words // _MAX_SINGLE_WORDS)
-    sets += [(1 << count) - 1 for count in range(circuit.words, 0, -step)]
-    for position in sbox_positions(circuit.layers)[:3]:
-        layer = circuit.layers[position]
-        assert isinstance(layer, SboxLayer)
-        groups = list(dict.fromkeys(_sources(circuit, position, b.words) for b in layer.boxes))
-        sets += [*groups[:4], *accumulate(groups, or_)]
-    return sorted((tuple(members(chosen)) for chosen in set(sets)), key=lambda a: (len(a), a))
-
-
 def zero_sums(circuit: Circuit, active: tuple[int, ...]) -> Iterator[ZeroSum]:
     # Any permutation sums to zero over its whole codebook.
     if len(active) < circuit.words and (found := _whole_words(circuit, active)).balanced:
         yield found
-    if circuit.field.characteristic == 2 and (smaller := _subspace(circuit, active)):
+    # In GF(2), part of a set of words is just a smaller set.
+    has_parts = circuit.field.degree > 1 or (
+        circuit.field.order == 2 and len(active) == circuit.words
+    )
+    if has_parts and (smaller := _subspace(circuit, active)):
         yield smaller
 
 
 @lru_cache(maxsize=128)
 def cheapest_zero_sum(circuit: Circuit) -> ZeroSum:
     found: list[ZeroSum] = []
-    for active in structures(circuit):
+    for active in word_sets(circuit):
         if any(best.log2_data <= (len(active) - 1) * circuit.field.bits for best in found):
             break
         found += zero_sums(circuit, active)
+    for structure in skipping_structures(circuit):
+        if all(best.log2_data > len(structure.active) * circuit.field.bits for best in found):
+            skipping = _whole_words(circuit, structure.active, structure.skipped)
+            found += [skipping] * bool(skipping.balanced)
     return min(found, key=lambda z: (z.log2_data, -len(z.balanced)), default=ZeroSum((), (), 0.0))
-
-
-def structure_texts(field: Field, base: Sequence[int], found: ZeroSum) -> Array:
-    """The structure's texts as columns; the inactive words and bits are those of `base`."""
-    ops = arrays(field)
-    if found.bits is None:
-        offsets = all_vectors(field, len(found.active))
-    else:
-        numbers, shifts = np.arange(2**found.bits), range(0, found.bits, field.degree)
-        offsets = ops.of([(numbers >> s) % min(field.order, 2**found.bits) for s in shifts])
-    texts = np.repeat(ops.of(base)[:, None], offsets.shape[1], axis=1)
-    texts[list(found.active)] = ops.add(texts[list(found.active)], offsets)
-    return texts
 
 
 def structure_sums(
     circuit: Circuit, key: Sequence[int], base: Sequence[int], found: ZeroSum
 ) -> list[int]:
-    ops, texts = arrays(circuit.field), structure_texts(circuit.field, base, found)
+    ops, texts = arrays(circuit.field), structure_texts(circuit, base, found.structure)
     round_keys, unrolled = circuit.round_keys(key), circuit.with_independent_keys()
     partial_sums = [
         ops.sum(encrypt_columns(unrolled, round_keys, texts[:, start : start + _LANES]).T)
         for start in range(0, texts.shape[1], _LANES)
     ]
     return list(ops.sum(ops.of(partial_sums)).tolist())
+
+
+def _is_small(question: Question, circuit: Circuit, found: ZeroSum) -> bool:
+    """Large fields have no tables, so each product costs many machine operations."""
+    field = circuit.field
+    product = 1 if field.bits < 17 else field.degree * (1 + 63 * (arrays(field).dtype is object))
+    weight = max(map(_weight, circuit.sboxes), default=1) if product > 1 else 1
+    work = (
+        2 ** min(found.log2_data, 64) * len(circuit.sbox_layers) * circuit.words * product * weight
+    )
+    return found.log2_data <= MAX_CONFIRMED_BITS and work <= _MOST_WORK * (
+        1 + 63 * question.thorough
+    )
+
+
+def _weight(sbox: Sbox) -> int:
+    """About the products in it."""
+    steps = sbox._program.steps
+    return (
+        sum(s.parameter.bit_length() if s.operation == "power" else 1 for s in steps) // sbox.width
+    )
 
 
 def _confirm(circuit: Circuit, found: ZeroSum) -> dict[str, list[int]]:
@@ -198,16 +162,16 @@ def zero_sum_finding(
         "active": list(found.active),
         "active_bits": found.bits,
         "direction": direction,
+        **({"skipped_layers": found.skipped} if found.skipped else {}),
     }
     if not found.balanced:
         summary = f"{direction}ing, no zero sum was proved, which does not exclude one"
         return Finding(analysis, question.rounds, "property", "estimated", summary, value=value)
     truncates = isinstance(circuit.layers[-1], Truncation)
     trivial = found.bits is None and len(found.active) == circuit.words and not truncates
-    witness = (
-        _confirm(circuit, found) if confirm and found.log2_data <= MAX_CONFIRMED_BITS else None
-    )
+    witness = _confirm(circuit, found) if confirm and _is_small(question, circuit, found) else None
     varying = f"{found.bits} bit(s)" if found.bits else f"{len(found.active)} word(s)"
+    varying += f" that {found.skipped} S-box layer(s) do not see" * bool(found.skipped)
     return Finding(
         analysis,
         question.rounds,

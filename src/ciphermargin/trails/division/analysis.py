@@ -17,9 +17,9 @@ from ciphermargin.trails.integrals import (
     by_degrees,
     directions,
     in_each_direction,
-    structures,
     zero_sum_finding,
 )
+from ciphermargin.trails.structures import word_sets
 
 NAME = "division-property"
 _PLACEMENTS = 4
@@ -91,7 +91,7 @@ def _search(question: Question, prover: _Prover, known: ZeroSum) -> ZeroSum | No
 def _smaller_on_whole_words(prover: _Prover, found: ZeroSum) -> ZeroSum:
     circuit, n = prover.circuit, prover.circuit.field.degree
     failed: list[set[int]] = []
-    for active in reversed(structures(circuit)):
+    for active in reversed(word_sets(circuit)):
         if len(active) * n >= found.log2_data or any(words.issuperset(active) for words in failed):
             continue
         structure = [n * (word in active) for word in range(circuit.words)]

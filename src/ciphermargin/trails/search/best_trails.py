@@ -9,6 +9,7 @@ from ciphermargin.finding import Evidence, Finding
 from ciphermargin.question import Deadline, Question
 from ciphermargin.trails.activity import least_active, loses_information, trail_obstacle
 from ciphermargin.trails.branching import Count
+from ciphermargin.trails.random_layers import UNLIKELY_BITS, has_random_layers, likely_active
 from ciphermargin.trails.sboxes import spectrum, weakest
 from ciphermargin.trails.search.greedy import good_trail
 from ciphermargin.trails.search.optimal import Search, fits_sat
@@ -19,6 +20,7 @@ ASSUMPTIONS = (
     "Round keys are independent.",
     "Each trail counts alone: clustering of trails is ignored.",
 )
+_RANDOM = f"The matrices are random: a lighter trail has probability below 2^-{UNLIKELY_BITS}."
 _DEFAULT_SECONDS = 120
 _CLOSE = 1e-6
 _COUNT: dict[Propagation, Count] = {
@@ -32,6 +34,16 @@ def _access(question: Question, propagation: Propagation) -> Access:
     return "chosen-plaintext" if chosen else "known"
 
 
+def _rests_on_randomness(question: Question, propagation: Propagation) -> bool:
+    """No search proves much about large random matrices, but a count of their trails does."""
+    circuit = question.circuit
+    return (
+        circuit.words * circuit.field.bits > UNLIKELY_BITS
+        and has_random_layers(circuit)
+        and not any(spectrum(sbox, propagation).free_inputs for sbox in circuit.sboxes)
+    )
+
+
 def _bound(
     question: Question, propagation: Propagation
 ) -> tuple[float, Evidence, str, Trail | None]:
@@ -39,10 +51,13 @@ def _bound(
     circuit = question.circuit
     spectra = [spectrum(sbox, propagation) for sbox in circuit.sboxes]
     by_sat = fits_sat(circuit, question.thorough) and not loses_information(circuit)
+    lightest = min((found.weight for found in spectra if found.weight), default=0.0)
+    if _rests_on_randomness(question, propagation):
+        return likely_active(circuit, propagation) * lightest, "estimated", "", None
     active = least_active(
         replace(question, thorough=question.thorough and not by_sat), _COUNT[propagation]
     )
-    weight = active.active * min((found.weight for found in spectra if found.weight), default=0.0)
+    weight = active.active * lightest
     evidence, failure, trail = weakest(*(s.evidence for s in spectra)), active.failure, None
     if by_sat:
         seconds = question.deadline.seconds(_DEFAULT_SECONDS if question.thorough else None)
@@ -107,7 +122,7 @@ def best_trail(question: Question, propagation: Propagation) -> tuple[Finding, T
         unit="encryptions",
         access=_access(question, propagation),
         value={"weight": weight, "exact": exact, "trail_weight": trail.weight if trail else None},
-        assumptions=ASSUMPTIONS,
+        assumptions=ASSUMPTIONS + (_RANDOM,) * _rests_on_randomness(question, propagation),
         witness=trail.witness() if trail else None,
     )
     return finding, trail

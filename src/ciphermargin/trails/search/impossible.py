@@ -32,7 +32,7 @@ NAMES: dict[Propagation, str] = {
     "linear": "zero-correlation",
 }
 _MOST_ENDS, _MOST_QUICK_ENDS = 80, 20
-_CONFLICTS = 20_000
+_WIDE, _CONFLICTS = 65, 20_000
 _PAIRS_WITHOUT_A_LIMIT, _MOST_FAILED_PAIRS = 32, 3
 _LISTED = 8
 
@@ -66,6 +66,7 @@ def _ends(layer: SboxLayer, most: int) -> list[End]:
 
 def _patterns(question: Question) -> list[tuple[End, End]]:
     circuit, most = question.circuit, _MOST_ENDS if question.thorough else _MOST_QUICK_ENDS
+    most //= 1 if question.thorough else 1 + circuit.words // _WIDE
     given = (question.active, question.output_active)
     layers = (circuit.sbox_layers[0], circuit.sbox_layers[-1])
     sides = [

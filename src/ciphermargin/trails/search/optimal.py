@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ciphermargin.circuit.iterated import Circuit
+from ciphermargin.circuit.matrix import nonzero
 from ciphermargin.question import Deadline
 from ciphermargin.solvers import sat
 from ciphermargin.solvers.settings import settings
@@ -21,7 +22,7 @@ from ciphermargin.trails.spectra.spectrum import Propagation, domain_size
 
 _SMALL_SBOX, _LARGEST_SBOX, _MOST_LARGE_SBOXES = 64, 256, 24
 _LARGEST_PRIME = 31
-_MOST_TERMS = 20_000
+_MOST_TERMS, _XOR_WEIGHT = 20_000, 4
 _QUICK_LAYERS, _QUICK_CONFLICTS, _THOROUGH_CONFLICTS = 4, 10_000, 10**6
 
 
@@ -44,11 +45,14 @@ def fits_sat(circuit: Circuit, thorough: bool) -> bool:
     largest = _LARGEST_SBOX if thorough and boxes <= _MOST_LARGE_SBOXES else _SMALL_SBOX
     odd = field.characteristic != 2
     # Each term of a linear layer costs a table of sums in odd characteristic.
-    terms = circuit.words**2 * (field.order**2 if odd else 0)
+    terms = circuit.words**2 * field.order**2
+    if not odd:
+        terms = _XOR_WEIGHT * max(
+            (nonzero(s.matrix).sum() for s in inner_segments(circuit)), default=0
+        )
     small = all(domain_size(sbox) <= largest for sbox in circuit.sboxes)
-    return small and not (
-        odd and (field.order > _LARGEST_PRIME or terms > _MOST_TERMS * (1 + 9 * thorough))
-    )
+    affordable = terms <= _MOST_TERMS * (1 + 9 * thorough)
+    return bool(small and affordable and not (odd and field.order > _LARGEST_PRIME))
 
 
 _known: dict[tuple[Window, float, int], Optimum] = {}

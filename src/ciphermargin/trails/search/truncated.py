@@ -22,6 +22,8 @@ from ciphermargin.trails.branching import (
 )
 from ciphermargin.trails.spectra.spectrum import Propagation
 
+_LONGEST = 40
+
 
 def _dependence(
     formula: Formula,
@@ -72,7 +74,8 @@ def _linear_layer(
     for matrix, given, results in ((view.matrix, sources, targets), (back, targets, sources)):
         for row, result in zip(matrix, results, strict=True):
             involved = [result, *(given[i] for i in np.flatnonzero(row))]
-            for word in involved:
+            # A long equation rarely binds, and its clauses grow with its length squared.
+            for word in involved if len(involved) <= _LONGEST * (1 + question.thorough) else ():
                 formula.add(-word, *(other for other in involved if other != word))
     for part in components(segment, propagation, search_budget(question), question.deadline):
         sides = ((view.sources, part.sources, sources), (view.targets, part.targets, targets))

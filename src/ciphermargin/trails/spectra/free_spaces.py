@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from ciphermargin.circuit.fields import Field
 from ciphermargin.circuit.numbers import Numbers
 from ciphermargin.circuit.sbox import Sbox
 from ciphermargin.circuit.tables import Monomial, Terms
+from ciphermargin.circuit.windows import inputs_read
 from ciphermargin.trails.spectra.spectrum import Propagation
 
 
@@ -28,9 +30,12 @@ def derivative(field: Field, terms: Terms, place: int) -> Terms:
 
 def _dependencies(field: Field, vectors: Sequence[Mapping[Any, int]]) -> Array:
     """The linear combinations of sparse vectors that vanish."""
-    keys: list[Hashable] = list(dict.fromkeys(key for vector in vectors for key in vector))
-    matrix = arrays(field).of([[vector.get(key, 0) for vector in vectors] for key in keys])
-    return linalg.kernel(field, matrix.reshape(len(keys), len(vectors)))
+    rows: dict[Hashable, Array] = defaultdict(lambda: arrays(field).zeros(len(vectors)))
+    for column, vector in enumerate(vectors):
+        for key, entry in vector.items():
+            rows[key][column] = entry
+    matrix = arrays(field).of(list(rows.values()))
+    return linalg.kernel(field, matrix.reshape(len(rows), len(vectors)))
 
 
 def free_spaces(
@@ -44,10 +49,12 @@ def free_spaces(
         for terms in polynomials
     ]
     if propagation == "differential":
+        reads = inputs_read(sbox)
         slopes = [
             {
                 (output, monomial): coefficient
                 for output, terms in enumerate(polynomials)
+                if place in reads[output]
                 for monomial, coefficient in derivative(field, terms, place).items()
                 if any(monomial)
             }

@@ -7,6 +7,7 @@ form has rank r has Walsh coefficients of size q^(w - r/2) or 0.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -17,6 +18,7 @@ from ciphermargin.circuit.fields import Field
 from ciphermargin.circuit.matrix import from_array
 from ciphermargin.circuit.polynomials import Polynomials, determinant, expansion, total_degree
 from ciphermargin.circuit.sbox import Sbox
+from ciphermargin.circuit.tables import Terms
 from ciphermargin.trails.spectra.free_spaces import derivative, free_spaces
 from ciphermargin.trails.spectra.spectrum import (
     Propagation,
@@ -28,7 +30,7 @@ from ciphermargin.trails.spectra.spectrum import (
 )
 
 _MAX_CERTIFIED_WIDTH = 6
-_MAX_WIDTH = 256
+_MAX_RANKED_WIDTH, _MAX_WIDTH = 32, 1024
 
 
 def _minors_cannot_all_vanish(field: Field, pencil: Array, size: int) -> bool:
@@ -62,6 +64,16 @@ def _least_rank(field: Field, matrices: Array) -> tuple[int, int]:
     return lower, upper
 
 
+def _hessians(field: Field, polynomials: Sequence[Terms]) -> Array:
+    hessians = arrays(field).zeros((len(polynomials),) * 3)
+    for output, terms in enumerate(polynomials):
+        for place in range(len(polynomials)):
+            for monomial, coefficient in derivative(field, terms, place).items():
+                if any(monomial):
+                    hessians[output, place, monomial.index(1)] = coefficient
+    return hessians
+
+
 def by_rank(sbox: Sbox, propagation: Propagation) -> Spectrum | None:
     field, width = sbox.field, sbox.width
     polynomials = expansion(sbox) if width <= _MAX_WIDTH else None
@@ -70,17 +82,14 @@ def by_rank(sbox: Sbox, propagation: Propagation) -> Spectrum | None:
     free = free_spaces(sbox, polynomials, propagation)
     if free is None:
         return all_free(sbox, "a quadratic map with certain transitions", exact=True)
-    hessians = arrays(field).zeros((width, width, width))
-    for output, terms in enumerate(polynomials):
-        for place in range(width):
-            for monomial, coefficient in derivative(field, terms, place).items():
-                if any(monomial):
-                    hessians[output, place, monomial.index(1)] = coefficient
+    lower, upper = 1, width
+    if width <= _MAX_RANKED_WIDTH:
+        hessians = _hessians(field, polynomials)
+        pencil = np.swapaxes(hessians, 0, 1) if propagation == "differential" else hessians
+        lower, upper = _least_rank(field, pencil)
     if propagation == "differential":
-        lower, upper = _least_rank(field, np.swapaxes(hessians, 0, 1))
         peak, exact = field.order ** (width - lower), lower == upper
     else:
-        lower, upper = _least_rank(field, hessians)
         lower += field.characteristic == 2 and lower % 2  # alternating forms have even rank
         peak, exact = ceil_sqrt(field.order ** (2 * width - lower)), lower == upper
     return Spectrum(

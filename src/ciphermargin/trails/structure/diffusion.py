@@ -20,7 +20,7 @@ from ciphermargin.trails.branching import detector
 from ciphermargin.trails.degrees import variables_on
 from ciphermargin.trails.structure.sampled import Sampled, spare_samples
 
-_MAX_DIRECTIONS = 64
+_MAX_DIRECTIONS, _MOST_WORDS_TRIED = 64, 4096
 _CHECKED_PAIRS = 8
 
 
@@ -53,7 +53,7 @@ def _directions(circuit: Circuit) -> list[list[int]]:
     and Wiemer, ToSC 2018)."""
     field, first = circuit.field, segments(circuit)[0].matrix.inverse()
     units = linalg.identity(field, circuit.words) if first is None else as_array(first).T
-    step = -(-circuit.words // _MAX_DIRECTIONS)
+    step = -(-circuit.words // min(_MAX_DIRECTIONS, max(4, _MOST_WORDS_TRIED // circuit.words)))
     return [*units[::step].tolist(), *_certain_differences(circuit)[:4].tolist()]
 
 

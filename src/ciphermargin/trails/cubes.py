@@ -1,0 +1,52 @@
+"""The `cube` analysis of a feedback register: an output of degree d in the IV sums to zero over
+any d + 1 IV bits. Cube attacks that look into the monomials reach much further."""
+
+from __future__ import annotations
+
+import math
+from itertools import islice
+
+from ciphermargin.circuit.growth import CONSTANT, Growths, variable
+from ciphermargin.circuit.registers import FeedbackRegister
+from ciphermargin.finding import Finding
+from ciphermargin.question import Question
+
+_COUNTS_LISTED = 8
+
+
+def iv_degrees(register: FeedbackRegister, clocks: int) -> list[int]:
+    """Entry r bounds the degree of the output after r clocks."""
+    reading, iv = Growths(register.field), map(variable, range(register._iv_bits))
+    key = [CONSTANT] * (register._load.inputs - register._iv_bits)
+    outputs = register._outputs(reading, register._load.run(reading, [*key, *iv]))
+    return [output.bit_degree for output in islice(outputs, clocks + 1)]
+
+
+def analyze_cubes(question: Question) -> list[Finding]:
+    register, clocks = question.cipher, question.rounds
+    assert isinstance(register, FeedbackRegister)
+    assert clocks is not None
+    most = min(register._iv_bits, question.data_limit, math.ceil(question.threat.security) - 1)
+    # A later keystream bit serves fewer clocks too.
+    degrees = iv_degrees(register, clocks + register.words)
+    cubes = {min(r, clocks): d + 1 for r, d in enumerate(degrees) if r and d < most}
+    findings = [
+        Finding(
+            "cube",
+            count,
+            "distinguisher",
+            "proved",
+            f"a keystream bit sums to zero over any {cubes[count]} IV bit(s)",
+            log2_time=float(cubes[count]),
+            log2_data=float(cubes[count]),
+            log2_memory=0.0,
+            unit="encryptions",
+            access="chosen-plaintext",
+            value={"cube_bits": cubes[count]},
+        )
+        for count in sorted(cubes, reverse=True)[:: -(-len(cubes) // _COUNTS_LISTED) or 1]
+    ]
+    missing = (
+        "cube attacks, the main ones on a feedback register, are covered by degree bounds only"
+    )
+    return [*findings, Finding("cube", clocks, "key-recovery", "unknown", missing)]
