@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import shutil
 from collections.abc import Mapping
@@ -15,7 +16,7 @@ from ciphermargin.errors import InputError, MissingToolError, choice
 from ciphermargin.fhe import verification
 from ciphermargin.fhe.parameters import Parameters, parameters_from, read_parameters
 from ciphermargin.fhe.plan.task import Task
-from ciphermargin.fhe.search import OBJECTIVES, Selection, backend_for, search
+from ciphermargin.fhe.search import FAILURE_BITS, OBJECTIVES, Selection, backend_for, search
 from ciphermargin.loading import CipherSource, load
 from ciphermargin.margins.judging import threat_model
 from ciphermargin.margins.sweep import Progress
@@ -34,9 +35,13 @@ def lwe(
     return estimate(Problem.parse(n, log_q, sigma, secret), engine, time_limit_of(time_limit))
 
 
-def _task(cipher: CipherSource, rounds: int | None, direction: str | None) -> Task:
+def _task(cipher: CipherSource, rounds: int | None, direction: str | None, one_block: bool) -> Task:
     found = load(cipher)
-    return Task.of(found, checked_rounds(found, rounds), direction)
+    return Task.of(found, checked_rounds(found, rounds), direction, one_block=one_block)
+
+
+def _followed(task: Task, depth_after: int, follow_on: str | os.PathLike[str] | None) -> Task:
+    return task.followed_by(depth_after, None if follow_on is None else Path(follow_on))
 
 
 def params(
@@ -48,12 +53,21 @@ def params(
     objective: str = "latency",
     rounds: int | None = None,
     direction: str | None = None,
+    follow_on: str | os.PathLike[str] | None = None,
+    one_block: bool = False,
+    failure: float | None = None,
 ) -> Selection:
-    """The cheapest FHE parameters for a cipher, at its own security level by default."""
-    task = _task(cipher, rounds, direction)
+    """The cheapest FHE parameters for a cipher, at its own security level by default.
+
+    In TFHE, at most one word in 2^`failure` may come out wrong.
+    """
+    task = _followed(_task(cipher, rounds, direction, one_block), depth_after, follow_on)
     level = threat_model(task.cipher, security).security
     aim = choice("objective", objective, OBJECTIVES)
-    return search(task, backend_for(task, backend), level, depth_after, aim)
+    library = backend_for(task, backend)
+    if failure is not None and (library.name != "tfhe" or not 0 < failure < math.inf):
+        raise InputError("failure is a positive number of bits, for the backend tfhe only")
+    return search(task, library, level, depth_after, aim, failure or FAILURE_BITS)
 
 
 def _given(source: str | os.PathLike[str] | Mapping[str, Any] | Selection) -> Parameters:
@@ -81,6 +95,8 @@ def verify(
     depth_after: int | None = None,
     rounds: int | None = None,
     direction: str | None = None,
+    follow_on: str | os.PathLike[str] | None = None,
+    one_block: bool = False,
     engine: str | None = None,
     driver: str | os.PathLike[str] | None = None,
     time_limit: float | None = None,
@@ -92,7 +108,10 @@ def verify(
 
     `memory_limit` is in GiB.
     """
-    task, given = _task(cipher, rounds, direction), None if params is None else _given(params)
+    task, given = (
+        _task(cipher, rounds, direction, one_block),
+        None if params is None else _given(params),
+    )
     library = backend_for(task, backend or (given.backend if given else None))
     if given and given.backend != library.name:
         raise InputError(f"the parameters are for {given.backend}, not {library.name}")
@@ -101,7 +120,8 @@ def verify(
     if security is None and given:
         security = given.security
     if depth_after is None:
-        depth_after = (given.depth_after if given else None) or 0
+        depth_after = (given.depth_after if given and not follow_on else None) or 0
+    task = _followed(task, depth_after, follow_on)
     level, seconds = threat_model(task.cipher, security).security, time_limit_of(time_limit)
     options = verification.RunOptions(
         engine=engine and choice("engine", engine, ENGINES),

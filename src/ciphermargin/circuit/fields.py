@@ -58,6 +58,17 @@ class Residues(Ring):
     def order(self) -> int:
         return self.modulus
 
+    @property
+    def characteristic(self) -> int:
+        return self.modulus
+
+    @property
+    def degree(self) -> int:
+        return 1
+
+    def reduce_exponent(self, exponent: int) -> int:
+        return exponent
+
     def __str__(self) -> str:
         return f"Z{self.modulus}"
 
@@ -189,6 +200,9 @@ class BinaryField(Field):
 
     def __str__(self) -> str:
         return f"GF(2^{self.degree})"
+
+
+WordRing = Field | Residues
 
 
 def bits_of(number: int, count: int) -> list[int]:

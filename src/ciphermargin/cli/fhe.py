@@ -15,7 +15,7 @@ from ciphermargin.cli.progress import progress_display
 commands = typer.Typer()
 
 Backend = Annotated[
-    str | None, typer.Option(help="helib or seal; by default seal where it fills its slots.")
+    str | None, typer.Option(help="helib, seal or tfhe; by default seal where it fills its slots.")
 ]
 Engine = Annotated[
     str | None, typer.Option(help="embedded, or lattice-estimator (the default if importable).")
@@ -23,6 +23,10 @@ Engine = Annotated[
 Direction = Annotated[
     str | None, typer.Option(help="A block cipher's circuit: decrypt, or encrypt in counter mode.")
 ]
+FollowOn = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A circuit to run after transciphering.")
+]
+OneBlock = Annotated[bool, typer.Option("--one-block", help="All slots share one nonce.")]
 _DEPTH_AFTER = typer.Option(metavar="LEVELS", help="Products to leave room for.")
 
 
@@ -55,6 +59,12 @@ def params(
     objective: Annotated[str, typer.Option(help="latency or throughput.")] = "latency",
     rounds: options.Rounds = None,
     direction: Direction = None,
+    follow_on: FollowOn = None,
+    one_block: OneBlock = False,
+    failure: Annotated[
+        float | None,
+        typer.Option(metavar="BITS", help="In TFHE, one word in 2^BITS may be wrong; 64."),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option("--out", "--save", metavar="FILE", help="Save the first choice.")
     ] = None,
@@ -70,6 +80,9 @@ def params(
         objective=objective,
         rounds=rounds,
         direction=direction,
+        follow_on=follow_on,
+        one_block=one_block,
+        failure=failure,
     )
     show(result, json)
     if not result.choices:
@@ -90,6 +103,8 @@ def verify(
     depth_after: Annotated[int | None, _DEPTH_AFTER] = None,
     rounds: options.Rounds = None,
     direction: Direction = None,
+    follow_on: FollowOn = None,
+    one_block: OneBlock = False,
     engine: Engine = None,
     driver: Annotated[
         Path | None, typer.Option(metavar="PROGRAM", help="Your own driver; see docs/bridge.md.")
@@ -112,6 +127,8 @@ def verify(
             depth_after=depth_after,
             rounds=rounds,
             direction=direction,
+            follow_on=follow_on,
+            one_block=one_block,
             engine=engine,
             driver=driver,
             time_limit=time_limit,

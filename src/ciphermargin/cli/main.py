@@ -43,16 +43,16 @@ def _root(
 @app.command("list")
 def list_ciphers(json: options.Json = False) -> None:
     """List the built-in ciphers."""
-    from ciphermargin.ciphers.index import PATTERNS
+    from ciphermargin.ciphers import index
     from ciphermargin.reporting.text import as_json, print_rows
 
-    rows = ciphermargin.list()
+    rows = index.list_ciphers()
     if json:
-        print(as_json({"ciphers": rows, "patterns": PATTERNS}))
+        print(as_json({"ciphers": rows, "patterns": index.PATTERNS}))
         return
     print_rows(rows)
     print("\nOther members of these families:")
-    print(*(f"  {pattern}: {meaning}" for pattern, meaning in PATTERNS.items()), sep="\n")
+    print(*(f"  {pattern}: {meaning}" for pattern, meaning in index.PATTERNS.items()), sep="\n")
 
 
 @app.command()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from ciphermargin.circuit.fields import Field
+from ciphermargin.circuit.fields import WordRing
 from ciphermargin.costs.lwe.problem import Problem
 from ciphermargin.fhe.plan.task import Plan
 
@@ -27,33 +27,46 @@ class Prediction:
     noise_budget_bits: float
     seconds: float
     memory: float
+    log2_failure: float | None = None
+
+
+@dataclass(frozen=True)
+class Target:
+    """A set reaches `level`, for which its log q / N is at most `bits_per_dimension`.
+
+    It decrypts with `spare_bits` more noise; in TFHE, all but one word in 2^`failure` do.
+    """
+
+    level: float
+    bits_per_dimension: float
+    spare_bits: float
+    failure: float
 
 
 class Backend(ABC, Generic[P]):
     """One library, with parameter sets of type P."""
 
     name: str
+    language = "C++"
 
     @abstractmethod
-    def refusal(self, field: Field) -> str | None:
+    def refusal(self, field: WordRing) -> str | None:
         """Why the library cannot compute in this field, if it cannot."""
 
     @abstractmethod
     def predict(self, plan: Plan, parameters: P) -> Prediction: ...
 
     @abstractmethod
-    def candidates(
-        self, plan: Plan, spare_bits: float, bits_per_dimension: float
-    ) -> Iterator[tuple[P, Prediction]]:
-        """Sets that decrypt with `spare_bits` more noise, and whose log q / N is small enough."""
+    def candidates(self, plan: Plan, target: Target) -> Iterator[tuple[P, Prediction]]:
+        """Sets that decrypt, and may reach the level."""
 
     @abstractmethod
-    def problem(self, parameters: P, log_q: float) -> Problem:
-        """The LWE instance that the public keys give an attacker."""
+    def problems(self, parameters: P, log_q: float) -> list[Problem]:
+        """The LWE instances that the public keys give an attacker."""
 
     @abstractmethod
-    def setup_code(self, parameters: P, field: Field) -> list[str]:
-        """The C++ lines that set the library up."""
+    def setup_code(self, parameters: P, field: WordRing) -> list[str]:
+        """The lines that set the library up."""
 
     @abstractmethod
     def driver(self) -> list[str]:

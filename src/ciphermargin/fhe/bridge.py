@@ -86,7 +86,7 @@ def _encoded(plan: Plan, instruction: Instruction, slots: int, vectors: BinaryIO
         entry["vector"] = vectors.tell() // (slots * _width(plan.field))
         vectors.write(word_bytes(plan.field, np.broadcast_to(operand, slots)).tobytes())
     elif operand is not None:
-        names = {"frobenius": "steps", "probe": "label", "output": "label"}
+        names = {"frobenius": "steps", "lookup": "table", "probe": "label", "output": "label"}
         entry[names.get(operation, "scalar")] = operand
     return entry
 

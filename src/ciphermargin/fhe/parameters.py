@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -25,6 +26,11 @@ MAX_M = 2**19
 MAX_HELIB_BITS = 10_000
 MAX_SEAL_DIMENSION = 2**17
 MAX_SEAL_PRIMES = 64
+
+
+def _require_power_of_two(dimension: int) -> None:
+    if dimension.bit_count() != 1:
+        raise InputError(f"ring_dimension must be a power of two, not {dimension}")
 
 
 class _Stored(Section):
@@ -66,13 +72,49 @@ class SealParameters(_Stored):
 
     @model_validator(mode="after")
     def _power_of_two(self) -> SealParameters:
-        if self.ring_dimension.bit_count() != 1:
-            raise InputError(f"ring_dimension must be a power of two, not {self.ring_dimension}")
+        _require_power_of_two(self.ring_dimension)
         return self
 
 
-Parameters = HelibParameters | SealParameters
-_KINDS: dict[str, type[Parameters]] = {"helib": HelibParameters, "seal": SealParameters}
+_Digits = Annotated[list[Annotated[Number, Field(ge=1)]], Field(min_length=2, max_length=2)]
+_LogNoise = Annotated[float, Field(ge=-64, le=-2)]
+
+
+class TfheParameters(_Stored):
+    """Noise is log2 of a deviation over q = 2^64. A decomposition is its base's bits, then levels.
+
+    With `switch_back`, results are under the large key; without, under the small one.
+    """
+
+    backend: Annotated[Literal["tfhe"], any_case] = "tfhe"
+    lwe_dimension: Annotated[Number, Field(ge=16, le=4096)]
+    glwe_dimension: Annotated[Number, Field(ge=1, le=16)]
+    ring_dimension: Annotated[Number, Field(ge=64, le=2**16)]
+    lwe_log_noise: _LogNoise
+    glwe_log_noise: _LogNoise
+    bootstrap: _Digits
+    switch: _Digits
+    switch_back: _Digits | None = None
+
+    @model_validator(mode="after")
+    def _fits(self) -> TfheParameters:
+        _require_power_of_two(self.ring_dimension)
+        for name in ("bootstrap", "switch", "switch_back"):
+            if math.prod(getattr(self, name) or ()) >= 64:
+                raise InputError(f"{name}: bits times levels must be below 64")
+        return self
+
+    def digits(self, name: str) -> tuple[int, int]:
+        bits, levels = getattr(self, name)
+        return bits, levels
+
+
+Parameters = HelibParameters | SealParameters | TfheParameters
+_KINDS: dict[str, type[Parameters]] = {
+    "helib": HelibParameters,
+    "seal": SealParameters,
+    "tfhe": TfheParameters,
+}
 
 
 def parameters_from(table: Any) -> Parameters:

@@ -9,20 +9,23 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ciphermargin.circuit.fields import Residues
 from ciphermargin.costs.lwe.embedded import embedded_estimate
-from ciphermargin.costs.lwe.problem import LweEstimate, Problem
+from ciphermargin.costs.lwe.problem import LweEstimate, Problem, weakest
 from ciphermargin.errors import InputError, choice
-from ciphermargin.fhe.backend import Backend, Prediction
+from ciphermargin.fhe.backend import Backend, Prediction, Target
 from ciphermargin.fhe.helib.library import Helib
 from ciphermargin.fhe.parameters import Parameters, write_parameters
 from ciphermargin.fhe.plan.task import Task
 from ciphermargin.fhe.seal.library import Seal
+from ciphermargin.fhe.tfhe.library import Tfhe
 from ciphermargin.notebook import Displayed
 
-BACKENDS: dict[str, Backend[Any]] = {"helib": Helib(), "seal": Seal()}
+BACKENDS: dict[str, Backend[Any]] = {"helib": Helib(), "seal": Seal(), "tfhe": Tfhe()}
 # The cost is the time over this power of the blocks. For latency it breaks near ties: twice the
 # slots are worth 7% more time, which is less than the time model can tell apart.
 OBJECTIVES = {"latency": 0.1, "throughput": 1.0}
+FAILURE_BITS = 64
 _SHOWN, _MOST_PER_RING = 5, 2
 # What the noise prediction may be off by: a fixed part, and a part for each level.
 _SPARE_BITS, _SPARE_BITS_PER_LEVEL = 6, 0.5
@@ -30,7 +33,9 @@ _SPARE_BITS, _SPARE_BITS_PER_LEVEL = 6, 0.5
 
 def backend_for(task: Task, name: str | None) -> Backend[Any]:
     """By default SEAL, which needs no installation, where it can fill slots with the field."""
-    if name is None:
+    if name is None and isinstance(task.field, Residues):
+        name = "tfhe"
+    elif name is None:
         name = "seal" if task.field.degree == 1 and task.field.order % 2048 == 1 else "helib"
     backend = BACKENDS[choice("backend", name, BACKENDS)]
     if reason := backend.refusal(task.field):
@@ -41,6 +46,10 @@ def backend_for(task: Task, name: str | None) -> Backend[Any]:
 def throughput(task: Task, slots: int, seconds: float) -> float:
     """KiB of message a second, at log2 q bits a word."""
     return task.blocks(slots) * task.words * task.field.bits / 8192 / seconds
+
+
+def shown_failure(prediction: Prediction) -> float | None:
+    return None if prediction.log2_failure is None else round(prediction.log2_failure, 1)
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,7 @@ class Choice:
             "security_engine": self.security.engine,
             "cost_model": self.security.cost_model,
             "predicted_noise_budget_bits": round(self.prediction.noise_budget_bits, 1),
+            "log2_failure": shown_failure(self.prediction),
             "predicted_seconds": float(f"{self.prediction.seconds:.3g}"),
             "predicted_kib_per_second": float(f"{self.throughput:.3g}"),
             "predicted_memory_gib": round(self.prediction.memory / 2**30, 2),
@@ -83,7 +93,7 @@ class Selection(Displayed):
     def shortfall(self) -> str:
         return (
             f"no {self.backend} parameters in the searched range reach {self.level:g} bits "
-            f"at depth {self.task.plan.counts.depth + self.depth_after}"
+            f"at depth {self.task.plan.depth}"
         )
 
     def __repr__(self) -> str:
@@ -129,7 +139,7 @@ def _secure(
     failed: list[Problem] = []
     taken: list[tuple[int, float]] = []
     for parameters, prediction in ranked:
-        problem = backend.problem(parameters, prediction.log_q)
+        problem, *further = backend.problems(parameters, prediction.log_q)
         is_worse = any(
             problem.n <= other.n
             and problem.log_q >= other.log_q
@@ -138,7 +148,7 @@ def _secure(
         )
         if is_worse or taken.count((problem.n, problem.sigma)) == _MOST_PER_RING:
             continue
-        estimate = embedded_estimate(problem)
+        estimate = weakest(map(embedded_estimate, [problem, *further]))
         if estimate.bits is not None and estimate.bits >= level:
             taken.append((problem.n, problem.sigma))
             yield parameters, prediction, estimate
@@ -147,13 +157,20 @@ def _secure(
 
 
 def search(
-    task: Task, backend: Backend[Any], level: float, depth_after: int, objective: str
+    task: Task,
+    backend: Backend[Any],
+    level: float,
+    depth_after: int,
+    objective: str,
+    failure: float = FAILURE_BITS,
 ) -> Selection:
-    whole = task.leaving(depth_after)
-    depth = sum(step.operation == "multiply" for step in whole.plan.instructions)
+    """`task` has its follow-on work, of which `depth_after` is the record."""
+    depth = task.plan.depth
     spare = _SPARE_BITS + _SPARE_BITS_PER_LEVEL * depth
     ranked = sorted(
-        backend.candidates(whole.plan, spare, _most_bits_per_dimension(level)),
+        backend.candidates(
+            task.plan, Target(level, _most_bits_per_dimension(level), spare, failure)
+        ),
         key=lambda found: found[1].seconds / task.blocks(found[1].slots) ** OBJECTIVES[objective],
     )
     choices = tuple(

@@ -15,11 +15,12 @@ import numpy as np
 import ciphermargin
 from ciphermargin.circuit.arrays import Array
 from ciphermargin.costs.lwe.engines import estimate
+from ciphermargin.costs.lwe.problem import weakest
 from ciphermargin.fhe.backend import Backend, Prediction
 from ciphermargin.fhe.bridge import Outcome, run_driver, word_bytes
 from ciphermargin.fhe.parameters import Parameters
 from ciphermargin.fhe.plan.task import TRANSCIPHERED, Task
-from ciphermargin.fhe.search import throughput
+from ciphermargin.fhe.search import shown_failure, throughput
 from ciphermargin.fhe.workload import workload
 from ciphermargin.notebook import Displayed
 
@@ -65,6 +66,9 @@ class Verification(Displayed):
     version: str
     hardware: str
     notes: Sequence[str]
+    one_block: bool = False
+    follow_on: str | None = None
+    log2_failure: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -115,7 +119,6 @@ def verify(
     depth_after: int,
     options: RunOptions,
 ) -> Verification:
-    task = task.leaving(depth_after)
     prediction = backend.predict(task.plan, parameters)
     extra, notes = backend.adapted(task.plan, parameters, options.memory)
     options.progress("encrypting the blocks", 0, 1)
@@ -135,7 +138,7 @@ def verify(
     )
     log_q = round(context.log_q, 2) if context else prediction.log_q
     options.progress("estimating security", 0, 1)
-    security = estimate(backend.problem(parameters, log_q), options.engine)
+    security = weakest(estimate(p, options.engine) for p in backend.problems(parameters, log_q))
     meets_security = security.bits is not None and security.bits >= level
     causes = [fault] if fault else []
     if not meets_security and security.at_most is not None and security.at_most < level:
@@ -177,4 +180,5 @@ def verify(
         version=ciphermargin.__version__,
         hardware=_hardware(),
         notes=[*notes, *security.notes],
+        log2_failure=shown_failure(prediction),
     )

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import random
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -32,10 +33,16 @@ def workload(task: Task, slots: int, seed: int) -> Workload:
     rng, batch = random.Random(seed), Batch(task.field)
     message = batch.ops.random(rng, task.words, slots)
     if isinstance(task.cipher, FilterPermutator):
-        inputs = _filter_inputs(task.cipher, task, message, rng)
+        inputs = (_filter_inputs if task.cipher.order == 2 else _successive_words)(
+            task.cipher, task, message, rng
+        )
     else:
         inputs = _iterated_inputs(task.cipher, task, message, rng)
-    finished = task.follow_on.run(batch, list(message)) if task.follow_on else []
+    finished = []
+    if work := task.follow_on:
+        further = list(batch.ops.random(rng, work.encrypted + work.public, slots))
+        inputs = replace(inputs, further=further)
+        finished = work.program.run(batch, [*message[: work.block_words], *further])
     return Workload(inputs, batch.stack([*message, *finished]))
 
 
@@ -65,10 +72,22 @@ def _filter_inputs(
     return Inputs(list(read), list(ciphertext), whitening)
 
 
+def _successive_words(
+    cipher: FilterPermutator, task: Task, message: Array, rng: random.Random
+) -> Inputs:
+    """One message under one key, a word in each slot."""
+    nonce, ops = rng.randbytes(IV_BYTES), arrays(task.field)
+    key = ops.random(rng, cipher.key_words)
+    places, whitening = zip(*islice(cipher._selections(nonce), message.shape[1]), strict=True)
+    ciphertext = cipher.encrypt(key.tolist(), message[0].tolist(), nonce=nonce)
+    return Inputs(list(key[ops.of(places).T]), [ops.of(ciphertext)], list(ops.of(whitening).T))
+
+
 def _iterated_inputs(
     cipher: IteratedCipher, task: Task, message: Array, rng: random.Random
 ) -> Inputs:
     circuit, batch, slots = cipher._circuit(task.rounds), Batch(task.field), message.shape[1]
+    circuit = circuit.typical if task.one_block else circuit
     key = batch.ops.random(rng, circuit.key_words).tolist()
     round_keys, nonce = circuit.round_keys(key), rng.randbytes(len(ZERO_NONCE))
     counters = [slot % 256**circuit.xof.counter_bytes for slot in range(slots)]

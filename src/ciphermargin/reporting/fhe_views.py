@@ -6,15 +6,18 @@ from dataclasses import asdict
 
 from ciphermargin.costs.lwe.problem import LweEstimate
 from ciphermargin.fhe.parameters import parameters_from
-from ciphermargin.fhe.search import Choice, Selection
+from ciphermargin.fhe.search import BACKENDS, Choice, Selection
 from ciphermargin.fhe.verification import Verification
 from ciphermargin.reporting.blocks import Block, Table, Text, table_of
 from ciphermargin.reporting.cells import power, yes_or_no
 
 
-def _subject(cipher: str, rounds: int | None, direction: str) -> str:
+def _subject(
+    cipher: str, rounds: int | None, direction: str, one_block: bool, follow_on: str | None
+) -> str:
     circuit = "decryption" if direction == "decrypt" else "keystream"
-    return f"{cipher}, {circuit}" + (f" of {rounds} rounds" if rounds else "")
+    extras = " for one block" * one_block + f", then {follow_on}" * bool(follow_on)
+    return f"{cipher}, {circuit}" + f" of {rounds} rounds" * bool(rounds) + extras
 
 
 def estimate(found: LweEstimate) -> list[Block]:
@@ -37,6 +40,7 @@ def choice_row(found: Choice) -> dict[str, object]:
         "log_q": shown["log_q"],
         "security": shown["security_bits"],
         "budget": shown["predicted_noise_budget_bits"],
+        **({} if shown["log2_failure"] is None else {"failure": power(shown["log2_failure"])}),
         "seconds": shown["predicted_seconds"],
         "KiB/s": shown["predicted_kib_per_second"],
         "GiB": shown["predicted_memory_gib"],
@@ -59,14 +63,15 @@ def selection(found: Selection) -> list[Block]:
         f"Security is by the {best.security.engine} estimator: {best.security.cost_model}.",
         *["At this size SEAL has one slot; try --backend helib."]
         * (found.backend == "seal" and best.prediction.slots == 1),
-        "The first choice in C++:",
+        f"The first choice in {BACKENDS[found.backend].language}:",
     ]
     table = table_of(map(choice_row, found.choices))
     return [Text(head), table, Text(notes), Text(best.setup_code, code=True)]
 
 
 def verification(run: Verification) -> list[Block]:
-    subject = f"{_subject(run.cipher, run.rounds, run.direction)}, in {run.library or run.backend}"
+    task = _subject(run.cipher, run.rounds, run.direction, run.one_block, run.follow_on)
+    subject = f"{task}, in {run.library or run.backend}"
     verdict = f"{subject}: {'confirmed' if run.confirmed else 'not confirmed'}"
     rows = {
         "parameters": str(parameters_from(run.parameters)),
@@ -79,6 +84,7 @@ def verification(run: Verification) -> list[Block]:
         "library's own level": run.library_security_bits and f"{run.library_security_bits:.1f}",
         "noise budget": ", ".join(f"{label} {bits:.0f}" for label, bits in run.budgets.items()),
         "predicted budget": f"transciphered {run.predicted_noise_budget_bits:.0f}",
+        "predicted failure": run.log2_failure is not None and f"{power(run.log2_failure)} a word",
         "seconds": ", ".join(f"{phase} {spent:.3g}" for phase, spent in run.seconds.items()),
         "throughput": run.kib_per_second and f"{run.kib_per_second} KiB/s",
         "peak memory": run.peak_memory_gib and f"{run.peak_memory_gib} GiB",

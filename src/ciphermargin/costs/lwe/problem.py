@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -113,3 +113,8 @@ class LweEstimate(Displayed):
             "notes": list(self.notes),
             "problem": asdict(self.problem),
         }
+
+
+def weakest(estimates: Iterable[LweEstimate]) -> LweEstimate:
+    """One without a verdict counts as weaker than any that has one."""
+    return min(estimates, key=lambda found: (found.bits is not None, found.at_most or 0))

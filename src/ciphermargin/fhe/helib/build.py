@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import fcntl
-import hashlib
 import os
 import shutil
 from pathlib import Path
 
 from ciphermargin.errors import MissingToolError
-from ciphermargin.files import cache_directory
+from ciphermargin.fhe.building import build_folder, driver_sources
 from ciphermargin.solvers import process
 
 HELIB_FIX = (
@@ -27,12 +25,6 @@ _SEARCH_VARIABLES = (
 _SECONDS = 900
 
 
-def _sources() -> Path:
-    """A wheel holds the driver inside the package, a checkout at its top."""
-    packaged = Path(__file__).parent / "driver"
-    return packaged if packaged.is_dir() else Path(__file__).parents[4] / "verification" / "helib"
-
-
 def _cmake(folder: Path, *arguments: str) -> None:
     run = process.run(["cmake", *arguments], folder, _SECONDS)
     if run.failure:
@@ -47,21 +39,8 @@ def _cmake(folder: Path, *arguments: str) -> None:
 def built_driver() -> Path:
     if not shutil.which("cmake"):
         raise MissingToolError(f"CMake was not found, so neither was HElib; {HELIB_FIX}")
-    sources = _sources()
-    settings = [str(sources), *map(os.environ.get, _SEARCH_VARIABLES)]
-    contents = [path.read_bytes() for path in sorted(sources.iterdir()) if path.is_file()]
-    digest = hashlib.sha256(repr((settings, contents)).encode()).hexdigest()[:16]
-    folder = cache_directory().absolute() / f"helib-{digest}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / "lock").open("w")
-    except OSError as error:
-        raise MissingToolError(
-            f"the HElib driver cannot be built in {folder} ({error.strerror}); "
-            "set CIPHERMARGIN_CACHE to a writable folder"
-        ) from None
-    with lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    sources = driver_sources("helib")
+    with build_folder("helib", sources, sources, *map(os.environ.get, _SEARCH_VARIABLES)) as folder:
         # Both steps are quick when nothing has changed, and notice an HElib that has.
         _cmake(folder, "-S", str(sources), "-B", ".")
         _cmake(folder, "--build", ".")

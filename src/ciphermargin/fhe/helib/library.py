@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ciphermargin.circuit.fields import BinaryField, Field
+from ciphermargin.circuit.fields import BinaryField, Residues, WordRing
 from ciphermargin.costs.lwe.problem import Problem
 from ciphermargin.errors import InputError
-from ciphermargin.fhe.backend import Backend, Prediction
+from ciphermargin.fhe.backend import Backend, Prediction, Target
 from ciphermargin.fhe.helib.build import built_driver
 from ciphermargin.fhe.helib.chain import Chain, requests
 from ciphermargin.fhe.helib.noise import BELOW_LIMIT, forecast
@@ -121,7 +121,9 @@ def _digit_choices(ring: Ring, bits: int | None, limit: float) -> list[tuple[int
 class Helib(Backend[HelibParameters]):
     name = "helib"
 
-    def refusal(self, field: Field) -> str | None:
+    def refusal(self, field: WordRing) -> str | None:
+        if isinstance(field, Residues):
+            return f"slots hold field elements, not words of {field}; use the backend tfhe"
         too_large = field.characteristic.bit_length() > _MOST_PRIME_BITS
         return f"HElib takes primes of up to {_MOST_PRIME_BITS} bits" if too_large else None
 
@@ -134,30 +136,30 @@ class Helib(Backend[HelibParameters]):
         return _Evaluation(plan, [ring], parameters.encryption != "secret").predict(0, parameters)
 
     def candidates(
-        self, plan: Plan, spare_bits: float, bits_per_dimension: float
+        self, plan: Plan, target: Target
     ) -> Iterator[tuple[HelibParameters, Prediction]]:
         rings = _promising(rings_for(plan.field))
         if not rings:
             return
         evaluation = _Evaluation(plan, rings)
         for place, ring in enumerate(rings):
-            limit = min(bits_per_dimension * ring.dimension, MAX_HELIB_BITS)
-            for rising in requests(evaluation.needed[place] + spare_bits):
+            limit = min(target.bits_per_dimension * ring.dimension, MAX_HELIB_BITS)
+            for rising in requests(evaluation.needed[place] + target.spare_bits):
                 enough = (
                     bits
                     for bits in rising
                     if bits < limit
-                    and evaluation.decrypts(place, Chain.of(ring, bits, 1), spare_bits)
+                    and evaluation.decrypts(place, Chain.of(ring, bits, 1), target.spare_bits)
                 )
                 for bits, c in _digit_choices(ring, next(enough, None), limit):
                     parameters = HelibParameters(m=ring.m, bits=bits, c=c)
                     yield parameters, evaluation.predict(place, parameters)
 
-    def problem(self, parameters: HelibParameters, log_q: float) -> Problem:
+    def problems(self, parameters: HelibParameters, log_q: float) -> list[Problem]:
         ring = Ring(parameters.m, prime=0, degree=1)
-        return Problem(ring.dimension, log_q, ring.sigma, "binomial")
+        return [Problem(ring.dimension, log_q, ring.sigma, "binomial")]
 
-    def setup_code(self, parameters: HelibParameters, field: Field) -> list[str]:
+    def setup_code(self, parameters: HelibParameters, field: WordRing) -> list[str]:
         lines = [
             "helib::Context context = helib::ContextBuilder<helib::BGV>()",
             f"    .m({parameters.m}).p({field.characteristic}).r(1)"

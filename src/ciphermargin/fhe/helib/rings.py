@@ -9,7 +9,7 @@ from functools import cache
 import flint
 import numpy as np
 
-from ciphermargin.circuit.fields import Field, prime_factors
+from ciphermargin.circuit.fields import WordRing, prime_factors
 from ciphermargin.errors import InputError
 
 SIGMA = 3.2
@@ -67,7 +67,7 @@ class Ring:
 
 
 @cache
-def rings_for(field: Field) -> list[Ring]:
+def rings_for(field: WordRing) -> list[Ring]:
     prime = field.characteristic
     moduli = np.arange(_LEAST_M + 1, _MOST_ODD_M, 2)
     base, power = prime % moduli, np.ones_like(moduli)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ciphermargin.circuit.fields import Field
+from ciphermargin.circuit.fields import WordRing
 from ciphermargin.fhe.plan.lowering import Node
 from ciphermargin.fhe.plan.schedule import needed
 
@@ -31,9 +31,10 @@ class Counts:
     plain_additions: int
     frobenius_maps: int
     key_ciphertexts: int
+    bootstraps: int
 
 
-def count(field: Field, outputs: Sequence[Node]) -> Counts:
+def count(field: WordRing, outputs: Sequence[Node]) -> Counts:
     kinds: Counter[str] = Counter()
     levels: dict[Node, float] = {}
     for node in needed(outputs):
@@ -57,4 +58,5 @@ def count(field: Field, outputs: Sequence[Node]) -> Counts:
         plain_additions=kinds["add_plain"],
         frobenius_maps=kinds["frobenius"],
         key_ciphertexts=kinds["encrypt"],
+        bootstraps=kinds["lookup"],
     )

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from ciphermargin.circuit.additive import AdditiveMap
 from ciphermargin.circuit.arrays import Array
-from ciphermargin.circuit.fields import Field
+from ciphermargin.circuit.fields import WordRing
 from ciphermargin.circuit.matrix import Matrix
 from ciphermargin.circuit.numbers import Batch, Numbers
 from ciphermargin.circuit.program import Reading
@@ -20,7 +20,15 @@ MAX_OPERATIONS = 500_000
 _MOST_FACTORS = 1024
 
 Operation = Literal[
-    "encrypt", "add", "subtract", "negate", "add_plain", "multiply_plain", "multiply", "frobenius"
+    "encrypt",
+    "add",
+    "subtract",
+    "negate",
+    "add_plain",
+    "multiply_plain",
+    "multiply",
+    "frobenius",
+    "lookup",
 ]
 # An integer is the same in every slot; an array has an entry for each.
 Public = int | Array
@@ -28,7 +36,7 @@ Public = int | Array
 
 @dataclass(eq=False, slots=True)
 class Node:
-    """One ciphertext. `operand` is a plaintext, or the number of Frobenius steps."""
+    """One ciphertext. `operand` is a plaintext, a table, or the number of Frobenius steps."""
 
     number: int
     operation: Operation
@@ -48,7 +56,7 @@ def _equals(value: Value, number: int) -> bool:
 class Lowering(Reading[Value]):
     """Keeps the multiplicative depth low, and records each operation once."""
 
-    def __init__(self, ring: Field) -> None:
+    def __init__(self, ring: WordRing) -> None:
         super().__init__(ring)
         self.field, self._numbers, self._batch = ring, Numbers(ring), Batch(ring)
         self._known: dict[tuple[Any, ...], Node] = {}
@@ -58,7 +66,7 @@ class Lowering(Reading[Value]):
         if operation in ("add", "multiply"):
             inputs = tuple(sorted(inputs, key=lambda node: node.number))
         key = (operation, inputs, operand)
-        reusable = inputs and (operand is None or isinstance(operand, int))
+        reusable = inputs and (operand is None or isinstance(operand, int | tuple))
         if reusable and key in self._known:
             return self._known[key]
         if self._count == MAX_OPERATIONS:
@@ -180,8 +188,17 @@ class Lowering(Reading[Value]):
         return self.total([self.scale(self._frobenius(a, i), c) for i, c in terms if c])
 
     def lookup(self, a: Value, table: tuple[int, ...]) -> Value:
-        """A table on one bit is affine."""
-        return self.add(self.scale(a, table[0] ^ table[1]), table[0])
+        """A table on one bit is affine. A bootstrap's table is negacyclic, up to a constant."""
+        if len(table) == 2:
+            return self.add(self.scale(a, table[0] ^ table[1]), table[0])
+        if not isinstance(a, Node):
+            return self._compute("lookup", a, parameter=[table])
+        half = len(table) // 2
+        twice, *others = set(map(self.field.add, table[:half], table[half:]))
+        if others or twice % 2:
+            raise InputError(f"the table {list(table)} is not negacyclic, as one bootstrap needs")
+        centred = tuple(self.field.sub(entry, twice // 2) for entry in table)
+        return self.add(self._record("lookup", (a,), centred), twice // 2)
 
     def mix(self, values: Sequence[Value], matrix: Matrix) -> list[Value]:
         self._in_linear_layer = True

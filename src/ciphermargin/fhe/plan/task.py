@@ -5,24 +5,26 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, get_args
 
 from ciphermargin.circuit.arrays import Array, arrays
 from ciphermargin.circuit.cipher import IteratedCipher
 from ciphermargin.circuit.decryption import decryption
-from ciphermargin.circuit.fields import Field, PrimeField
+from ciphermargin.circuit.fields import PrimeField, WordRing
 from ciphermargin.circuit.iterated import Circuit
 from ciphermargin.circuit.lanes import lane_states, placeholders
 from ciphermargin.circuit.permutator import FilterPermutator
-from ciphermargin.circuit.program import Program, Step
 from ciphermargin.errors import InputError, choice
 from ciphermargin.fhe.plan.counts import Counts, count
-from ciphermargin.fhe.plan.lowering import Lowering, Node, Public, Value
+from ciphermargin.fhe.plan.follow_on import FollowOn
+from ciphermargin.fhe.plan.lowering import MAX_OPERATIONS, Lowering, Node, Public, Value
 from ciphermargin.fhe.plan.schedule import Instruction, Mark, schedule
 from ciphermargin.question import Direction
 
 TRANSCIPHERED, FINISHED = "transciphered", "after the follow-on work"
-MAX_DEPTH_AFTER = 200
+# Each entry of a drawn matrix is a product and a sum, if slots have their own.
+_MOST_DRAWN_ENTRIES = MAX_OPERATIONS // 3
 
 
 @dataclass(frozen=True)
@@ -30,32 +32,43 @@ class Inputs:
     """What the server holds, with `key` under encryption.
 
     `key` has the round-key words; for a filter permutator, the key words that the filter reads,
-    with their whitening in `block`. `ciphertext` is the symmetric one.
+    with their whitening in `block`. `ciphertext` is the symmetric one. `further` has the
+    follow-on work's other inputs.
     """
 
     key: Sequence[Public]
     ciphertext: Sequence[Array]
     block: Sequence[Public] = ()
     drawn: Sequence[Array] = ()
+    further: Sequence[Array] = ()
 
 
 @dataclass(frozen=True, repr=False)
 class Plan:
     """`counts` leaves out the follow-on work, and the subtraction of a keystream."""
 
-    field: Field
+    field: WordRing
     instructions: tuple[Instruction, ...]
     counts: Counts
+
+    @property
+    def depth(self) -> int:
+        """With the follow-on work."""
+        return sum(step.operation == "multiply" for step in self.instructions)
 
 
 @dataclass(frozen=True)
 class Task:
-    """`direction` is the circuit that runs: a block cipher encrypts in counter mode."""
+    """`direction` is the circuit that runs: a block cipher encrypts in counter mode.
+
+    With `one_block`, all slots share a nonce, so that drawn matrices are constants.
+    """
 
     cipher: IteratedCipher | FilterPermutator
     rounds: int | None
     direction: Direction = "encrypt"
-    follow_on: Program | None = None
+    one_block: bool = False
+    follow_on: FollowOn | None = None
 
     @classmethod
     def of(
@@ -63,15 +76,18 @@ class Task:
         cipher: IteratedCipher | FilterPermutator,
         rounds: int | None,
         direction: str | None = None,
+        *,
+        one_block: bool = False,
     ) -> Task:
         """Without a direction, a block cipher decrypts unless its encryption is shallower."""
-        if isinstance(cipher, FilterPermutator) and cipher.order != 2:
-            raise InputError(
-                f"{cipher.name} works in Z{cipher.order}, and BGV and BFV slots hold field elements"
-            )
         if isinstance(cipher, IteratedCipher) and cipher.defect:
             raise InputError(f"{cipher.name} defines no encryption: {cipher.defect}")
-        forward, backward = cls(cipher, rounds), cls(cipher, rounds, "decrypt")
+        draws = cipher._circuit(rounds).draws if isinstance(cipher, IteratedCipher) else ()
+        if one_block and not draws:
+            raise InputError(f"{cipher.name} draws nothing from a nonce that slots could share")
+        entries = sum(draw.size * draw.side for draw in draws if draw.recipe)
+        shared = one_block or entries > _MOST_DRAWN_ENTRIES
+        forward, backward = cls(cipher, rounds, one_block=shared), cls(cipher, rounds, "decrypt")
         invertible = (
             isinstance(cipher, IteratedCipher)
             and cipher.kind == "block"
@@ -86,33 +102,34 @@ class Task:
             raise InputError(f"{cipher.name} has no decryption circuit; it runs as a keystream")
         return backward
 
-    def leaving(self, levels: int) -> Task:
-        """Each level multiplies every word by its neighbour and adds 1."""
-        if not 0 <= levels <= MAX_DEPTH_AFTER:
-            raise InputError(
-                f"the depth to leave must be from 0 to {MAX_DEPTH_AFTER}, not {levels}"
-            )
-        if not levels:
-            return self
-        one, steps, wires = self.words, [Step("constant", (), 1)], list(range(self.words))
-        for _ in range(levels):
-            first = self.words + len(steps)
-            for place, pair in enumerate(zip(wires, wires[1:] + wires[:1], strict=True)):
-                steps += [Step("mul", pair), Step("add", (first + 2 * place, one))]
-            wires = list(range(first + 1, self.words + len(steps), 2))
-        return replace(self, follow_on=Program(self.field, self.words, tuple(steps), tuple(wires)))
+    def followed_by(self, levels: int, file: Path | None = None) -> Task:
+        """With room for so many levels of products, or for the work in a file."""
+        if file is None:
+            return replace(self, follow_on=FollowOn.of_depth(self.field, self.words, levels))
+        if levels:
+            raise InputError("give a depth to leave or a follow-on circuit, not both")
+        return replace(self, follow_on=FollowOn.read(file, self.field, self.words))
 
     def to_dict(self) -> dict[str, Any]:
-        return {"cipher": self.cipher.name, "rounds": self.rounds, "direction": self.direction}
+        return {
+            "cipher": self.cipher.name,
+            "rounds": self.rounds,
+            "direction": self.direction,
+            "one_block": self.one_block,
+            "follow_on": self.follow_on and self.follow_on.name,
+        }
 
     @property
-    def field(self) -> Field:
-        return self.cipher.field if isinstance(self.cipher, IteratedCipher) else PrimeField(2)
+    def field(self) -> WordRing:
+        if isinstance(self.cipher, IteratedCipher):
+            return self.cipher.field
+        return PrimeField(2) if self.cipher.order == 2 else self.cipher._group
 
     @cached_property
     def circuit(self) -> Circuit:
         assert isinstance(self.cipher, IteratedCipher)
         forward = self.cipher._circuit(self.rounds)
+        forward = forward.typical if self.one_block else forward
         return (self.direction == "decrypt" and decryption(forward)) or forward
 
     @property
@@ -121,19 +138,25 @@ class Task:
         return self.circuit.output_words if isinstance(self.cipher, IteratedCipher) else 1
 
     def blocks(self, slots: int) -> int:
-        """Slots cannot select different key words, so a filter permutator gains nothing by them."""
-        return slots if isinstance(self.cipher, IteratedCipher) else 1
+        """Slots cannot select different key words, so a filter permutator gains nothing by them.
+
+        In TFHE, each slot is a ciphertext of its own.
+        """
+        if isinstance(self.cipher, FilterPermutator):
+            return slots if self.cipher.order > 2 else 1
+        return 1 if self.one_block else slots
 
     @cached_property
     def plan(self) -> Plan:
         """The plan with stand-ins for the data, on which only the plaintexts' values depend."""
-        lane = arrays(self.field).zeros(1)
+        lane, work = arrays(self.field).zeros(1), self.follow_on
+        further = [lane] * (work.encrypted + work.public if work else 0)
         if isinstance(self.cipher, FilterPermutator):
             whitening = [int(self.cipher.whitening)] * self.cipher.inputs
-            return self.plan_for(Inputs([0] * self.cipher.inputs, [lane], whitening))
+            return self.plan_for(Inputs([0] * self.cipher.inputs, [lane], whitening, (), further))
         key = [0] * len(self.circuit.schedule.outputs)
         block, drawn = [lane] * self.circuit.words, placeholders(self.circuit)
-        return self.plan_for(Inputs(key, [lane] * self.words, block, drawn))
+        return self.plan_for(Inputs(key, [lane] * self.words, block, drawn, further))
 
     def plan_for(self, inputs: Inputs) -> Plan:
         lowering = Lowering(self.field)
@@ -148,8 +171,10 @@ class Task:
         if self.direction == "encrypt":
             message = list(map(lowering.sub, inputs.ciphertext, result))
         marks.append(Mark("output", TRANSCIPHERED, list(map(lowering.encrypted, message))))
-        if self.follow_on:
-            finished = self.follow_on.run(lowering, message)
+        if work := self.follow_on:
+            hidden, public = inputs.further[: work.encrypted], inputs.further[work.encrypted :]
+            operands = [*message[: work.block_words], *map(lowering.encrypted, hidden), *public]
+            finished = work.program.run(lowering, operands)
             marks.append(Mark("output", FINISHED, list(map(lowering.encrypted, finished))))
         return Plan(self.field, schedule(marks), count(self.field, result))
 

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from ciphermargin.circuit.fields import Field
+from ciphermargin.circuit.fields import Residues, WordRing
 from ciphermargin.costs.lwe.problem import Problem
 from ciphermargin.errors import MissingToolError
-from ciphermargin.fhe.backend import Backend, Prediction
+from ciphermargin.fhe.backend import Backend, Prediction, Target
 from ciphermargin.fhe.parameters import MAX_SEAL_DIMENSION, MAX_SEAL_PRIMES, SealParameters
 from ciphermargin.fhe.plan.schedule import most_alive
 from ciphermargin.fhe.plan.task import TRANSCIPHERED, Plan
@@ -61,7 +61,9 @@ class _Evaluation:
 class Seal(Backend[SealParameters]):
     name = "seal"
 
-    def refusal(self, field: Field) -> str | None:
+    def refusal(self, field: WordRing) -> str | None:
+        if isinstance(field, Residues):
+            return f"slots hold field elements, not words of {field}; use the backend tfhe"
         if field.degree > 1:
             return f"SEAL's slots hold prime fields only, not {field}; use the backend helib"
         too_large = field.order.bit_length() > _MOST_PRIME_BITS
@@ -70,12 +72,10 @@ class Seal(Backend[SealParameters]):
     def predict(self, plan: Plan, parameters: SealParameters) -> Prediction:
         return _Evaluation(plan, parameters.ring_dimension).predict(parameters)
 
-    def candidates(
-        self, plan: Plan, spare_bits: float, bits_per_dimension: float
-    ) -> Iterator[tuple[SealParameters, Prediction]]:
+    def candidates(self, plan: Plan, target: Target) -> Iterator[tuple[SealParameters, Prediction]]:
         for exponent in range(10, MAX_SEAL_DIMENSION.bit_length()):
             evaluation = _Evaluation(plan, 2**exponent)
-            bits = max(evaluation.spent.values()) + 1 + spare_bits
+            bits = max(evaluation.spent.values()) + 1 + target.spare_bits
             fewest = math.ceil(bits / _MOST_PRIME_BITS)
             for count in range(fewest, min(fewest + _EXTRA_PRIMES + 1, MAX_SEAL_PRIMES)):
                 # Smaller primes of the needed form run out, and none may be the field's own.
@@ -83,17 +83,17 @@ class Seal(Backend[SealParameters]):
                 size += size == plan.field.order.bit_length()
                 if (
                     size <= _MOST_PRIME_BITS
-                    and (count + 1) * size <= bits_per_dimension * 2**exponent
+                    and (count + 1) * size <= target.bits_per_dimension * 2**exponent
                 ):
                     chosen = SealParameters(
                         ring_dimension=2**exponent, prime_bits=[size] * (count + 1)
                     )
                     yield chosen, evaluation.predict(chosen)
 
-    def problem(self, parameters: SealParameters, log_q: float) -> Problem:
-        return Problem(parameters.ring_dimension, log_q, SIGMA, "ternary")
+    def problems(self, parameters: SealParameters, log_q: float) -> list[Problem]:
+        return [Problem(parameters.ring_dimension, log_q, SIGMA, "ternary")]
 
-    def setup_code(self, parameters: SealParameters, field: Field) -> list[str]:
+    def setup_code(self, parameters: SealParameters, field: WordRing) -> list[str]:
         n, sizes = parameters.ring_dimension, ", ".join(map(str, parameters.prime_bits))
         return [
             "seal::EncryptionParameters parameters(seal::scheme_type::bfv);",

@@ -1,0 +1,1 @@
+"""TFHE, for filters made of sums and negacyclic tables."""
