@@ -7,7 +7,7 @@ INSTALLED := .venv/.installed
 export OPENBLAS_NUM_THREADS ?= 1
 
 .DEFAULT_GOAL := help
-.PHONY: help install margins estimates sage milp audit report all verify test test-upstream lint clean
+.PHONY: help install margins estimates sage milp audit backtest report all verify verify-tfhe compare test test-upstream lint clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
@@ -38,6 +38,8 @@ milp: $(filter run-milp/%,$(STUDIES)) ## Run the MILP and SAT studies in milp/
 
 audit: run-estimates/audits.py ## Audit the five papers, in reports/audits/
 
+backtest: run-estimates/backtest.py ## Set published attacks beside our own results, in reports/backtest.md
+
 report: $(INSTALLED) ## Write the HTML report, with its LaTeX, PDF and CSV files, in reports/report/
 	$(BIN)/ciphermargin report --out reports/report
 
@@ -47,6 +49,12 @@ all: margins ## Regenerate everything in reports/ that needs no optional tool
 
 verify: $(INSTALLED) ## Confirm FHE parameters by real runs; without HElib, show its runs as recorded
 	$(BIN)/python verification/runs.py
+
+verify-tfhe: $(INSTALLED) ## Run Elisabeth-4 in TFHE; without cargo, show the runs as recorded
+	$(BIN)/python verification/elisabeth.py
+
+compare: $(INSTALLED) ## Compare the ciphers in HElib; without it, show the runs as recorded
+	$(BIN)/python verification/compare.py
 
 test: $(INSTALLED) ## Run the tests
 	$(BIN)/python -m pytest --numprocesses=2
