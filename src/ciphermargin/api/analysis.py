@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
 from ciphermargin import algebra, filters
 from ciphermargin.api.arguments import checked_rounds, silent, time_limit_of
+from ciphermargin.api.workers import runner
+from ciphermargin.ciphers.catalogue import built_in
 from ciphermargin.circuit.cipher import IteratedCipher
 from ciphermargin.circuit.iterated import ZERO_NONCE
 from ciphermargin.errors import InputError, choice
 from ciphermargin.finding import Finding
 from ciphermargin.loading import CipherSource, load
 from ciphermargin.margins.analyses import ANALYSES, analysis_name, run_analysis
-from ciphermargin.margins.cache import cached
+from ciphermargin.margins.cache import Store
 from ciphermargin.margins.deep import with_experiments, with_real_run
 from ciphermargin.margins.judging import threat_model
 from ciphermargin.margins.result import Margin
@@ -39,6 +40,12 @@ def _nonce(nonce: bytes | str | None) -> bytes | None:
 
 def _deadline(seconds: float | None) -> Deadline:
     return Deadline.after(time_limit_of(seconds))
+
+
+def _store(question: Question) -> Store:
+    cipher = question.cipher
+    is_built_in = cipher._description is None and built_in(cipher.name) is cipher
+    return Store(question, cipher.name if is_built_in else None)
 
 
 def encrypt(
@@ -148,10 +155,13 @@ def analyze(
         thorough=True,
         deadline=_deadline(time_limit),
     )
-    answer = partial(_answered, name, question, one_count=rounds is not None, progress=progress)
     with using(solver, Path(export) if export else None):
-        reusable = cache and not (solver or export or time_limit)
-        findings = cached(question, (name, rounds), answer) if reusable else answer()
+        store = _store(question) if cache and not (solver or export or time_limit) else None
+        findings = store.get((name, rounds)) if store else None
+        if findings is None:
+            findings = _answered(name, question, one_count=rounds is not None, progress=progress)
+            if store:
+                store.put((name, rounds), findings)
     return Findings(findings, found, question.rounds)
 
 
@@ -165,12 +175,15 @@ def margin(
     omega: float | None = None,
     deep: bool = False,
     time_limit: float | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
     cache: bool = True,
     progress: Progress = silent,
 ) -> Margin:
     """How many rounds the covered attacks reach, and the verdict on the cipher's claim.
 
     The result is the same on every machine. `deep` adds experiments, for `time_limit` seconds.
+    The analyses run on `jobs` local cores, or on the cluster of a Dask `scheduler`.
     """
     found = load(cipher)
     if time_limit is not None and not deep:
@@ -179,11 +192,8 @@ def margin(
         found, checked_rounds(found, rounds), threat_model(found, security, access, data, omega)
     )
     _deadline(time_limit)
-    findings = (
-        cached(question, "margin", lambda: sweep(question, progress))
-        if cache
-        else sweep(question, progress)
-    )
+    with runner(jobs, scheduler) as run:
+        findings = sweep(question, progress, run, _store(question) if cache else None)
     if deep:
         findings = with_experiments(
             replace(question, deadline=_deadline(time_limit)), findings, progress

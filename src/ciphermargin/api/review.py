@@ -33,21 +33,19 @@ from ciphermargin.results import checking
 from ciphermargin.variants import variant
 
 _RESULT_FORMAT, _MOST_RESULT_BYTES = 1, 256 * 2**20
-_TRAIL_ROUNDS = 3
+_TRAIL_ROUNDS, _MOST_DRAWN_WORDS = 3, 64
 _margin = margin
 
 
 def _assess(
-    cipher: IteratedCipher, cache: bool, progress: Progress, count: int, threat: ThreatModel
+    cipher: IteratedCipher, running: Mapping[str, Any], count: int, threat: ThreatModel
 ) -> Margin:
     model: dict[str, Any] = {
         "security": threat.security,
         "data": threat.data_limit,
         "omega": threat.omega,
     }
-    return _margin(
-        cipher, rounds=count, access=threat.access, cache=cache, progress=progress, **model
-    )
+    return _margin(cipher, rounds=count, access=threat.access, **running, **model)
 
 
 def _selection(cipher: Cipher, **options: Any) -> Selection | str:
@@ -84,6 +82,8 @@ def rounds(
     omega: float | None = None,
     sensitivity: bool = True,
     sweep: Mapping[str, Sequence[int]] | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
     cache: bool = True,
     progress: Progress = silent,
 ) -> Recommendation:
@@ -98,10 +98,11 @@ def rounds(
         raise InputError(
             f"cube attacks on {found.name} are not covered, so no count can be advised"
         )
+    running = {"jobs": jobs, "scheduler": scheduler, "cache": cache, "progress": progress}
 
     def answer(design: IteratedCipher, threat: ThreatModel | None = None) -> Recommendation:
         threat = threat or threat_model(design, security, access, data, omega)
-        return recommend(design, threat, allowance, partial(_assess, design, cache, progress))
+        return recommend(design, threat, allowance, partial(_assess, design, running))
 
     designs = [
         ({"parameter": parameter, "value": value}, variant(found, parameter, value))
@@ -122,10 +123,17 @@ def rounds(
 
 
 def audit(
-    paper: str | os.PathLike[str], *, cache: bool = True, progress: Progress = silent
+    paper: str | os.PathLike[str],
+    *,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    cache: bool = True,
+    progress: Progress = silent,
 ) -> auditing.Audit:
     """Recomputes the claims of a shipped paper, or of a claims file."""
-    commands = Commands(analyze, margin, rounds, cache)
+    commands = Commands(
+        analyze, margin, rounds, {"jobs": jobs, "scheduler": scheduler, "cache": cache}
+    )
     return auditing.audit(os.fspath(paper), read_claims(paper), commands, progress)
 
 
@@ -143,6 +151,8 @@ def report(
     *ciphers: CipherSource | Sequence[CipherSource],
     out: str | os.PathLike[str],
     claims: Iterable[str | os.PathLike[str]] | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
     cache: bool = True,
     progress: Progress = silent,
 ) -> list[Path]:
@@ -159,20 +169,23 @@ def report(
     papers = list(_papers_on([cipher for _, cipher in loaded]) if claims is None else claims)
     for paper in papers:
         read_claims(paper)  # a mistake in it should not wait for the analyses
+    running: dict[str, Any] = {"jobs": jobs, "scheduler": scheduler, "cache": cache}
     chapters = []
     for done, (source, cipher) in enumerate(loaded):
         progress(cipher.name, done, len(loaded))
         count = min(cipher.rounds, _TRAIL_ROUNDS) if isinstance(cipher, IteratedCipher) else None
-        names = ("differential", "linear") if count else ()
+        # A trail on many words is slow to find, and too wide to draw.
+        is_drawn = isinstance(cipher, IteratedCipher) and cipher.words <= _MOST_DRAWN_WORDS
+        names = ("differential", "linear") if is_drawn else ()
         chapters.append(
             Chapter(
                 cipher.name if source is cipher else str(source),
-                margin(cipher, cache=cache),
+                margin(cipher, **running),
                 [analyze(cipher, name, rounds=count, cache=cache) for name in names],
                 _selection(cipher),
             )
         )
-    return publish(chapters, [audit(p, cache=cache, progress=progress) for p in papers], Path(out))
+    return publish(chapters, [audit(p, **running, progress=progress) for p in papers], Path(out))
 
 
 def check(file: str | os.PathLike[str], *, cipher: CipherSource | None = None) -> checking.Check:

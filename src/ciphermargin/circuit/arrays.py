@@ -12,6 +12,7 @@ import numpy.typing as npt
 from ciphermargin.circuit.fields import MAX_LOG_TABLE_BITS, BinaryField, Ring, log_tables
 
 Array = npt.NDArray[Any]
+_LEAST_IN_PLACE = 256
 
 
 class Arrays:
@@ -31,16 +32,33 @@ class Arrays:
         count = int(np.prod(shape))
         return self.of([rng.randrange(self.ring.order) for _ in range(count)]).reshape(shape)
 
+    def _reduced(self, values: Array) -> Array:
+        """Takes over `values`. NumPy's quotients are far quicker than its remainders."""
+        if np.size(values) < _LEAST_IN_PLACE or self.dtype is object:
+            return self.of(values % self.ring.order)
+        multiples = values // self.ring.order
+        multiples *= self.ring.order
+        values -= multiples
+        return self.of(values)
+
+    def _folded(self, values: Array, shift: int) -> Array:
+        """Each value, or it plus `shift`: the one out of range is the larger without a sign."""
+        if np.size(values) < _LEAST_IN_PLACE or values.dtype != np.int64:
+            return self.of(values % self.ring.order)
+        unsigned = values.view(np.uint64)
+        np.minimum(unsigned, (values + shift).view(np.uint64), out=unsigned)
+        return values
+
     def add(self, a: Array, b: Array) -> Array:
-        return self.of((a + b) % self.ring.order)
+        return self._folded(a + b, -self.ring.order)
 
     def sub(self, a: Array, b: Array) -> Array:
-        return self.of((a - b) % self.ring.order)
+        return self._folded(a - b, self.ring.order)
 
     def mul(self, a: Array, b: Array) -> Array:
         order = self.ring.order
         if order < 2**31 or self.dtype is object:
-            return self.of(a * b % order)
+            return self._reduced(a * b)
         # The product overflows, but a float gives the quotient to within one, and the
         # remainder is then small enough to be right modulo 2^64.
         quotient = np.multiply(a, b / order).astype(np.int64)
@@ -49,7 +67,7 @@ class Arrays:
     def cross(self, a: Array, b: Array, c: Array, d: Array) -> Array:
         """a*b - c*d, the step of a fraction-free elimination."""
         if self.ring.order < 2**31 and not isinstance(self.ring, BinaryField):
-            return self.of((a * b - c * d) % self.ring.order)
+            return self._reduced(a * b - c * d)
         return self.sub(self.mul(a, b), self.mul(c, d))
 
     def pow(self, a: Array, exponent: int) -> Array:
@@ -69,7 +87,7 @@ class Arrays:
     def matmul(self, a: Array, b: Array) -> Array:
         if not isinstance(self.ring, BinaryField) and a.shape[1] * self.ring.order**2 < 2**53:
             product = (a.astype(np.float64) @ b.astype(np.float64)).astype(np.int64)
-            return self.of(product % self.ring.order)
+            return self._reduced(product)
         total = self.zeros((a.shape[0], b.shape[1]))
         for index in range(a.shape[1]):
             rows = np.flatnonzero(a[:, index])

@@ -19,6 +19,7 @@ from ciphermargin.errors import InputError, suggestion
 
 MAX_ROUNDS = 1000
 MAX_WORDS = 4096
+_MOST_ENTRIES = 2**30
 _KINDS = ("block", "stream", "function")
 
 
@@ -75,6 +76,8 @@ class IteratedCipher:
         if not 1 <= rounds <= self._most_rounds:
             raise InputError(f"rounds must be from 1 to {self._most_rounds}, not {rounds}")
         if rounds not in self._circuits:
+            if min(rounds, MAX_ROUNDS) * self.words**2 > _MOST_ENTRIES:
+                raise InputError("the rounds times the square of the words are limited to 2^30")
             trace = Trace(self.field, self.words, rounds)
             circuit = trace._circuit(self.function(trace), self.xof)
             if (circuit.start is not None) != (self.kind == "stream"):

@@ -38,8 +38,18 @@ _WITHOUT_CIPHER: dict[str, Callable[..., dict[str, Any]]] = {
     "direct-sum-descendants": boolean.descendants,
 }
 _NAMES = ("formula", *ANALYSES, "margin", "rounds", *MEASUREMENTS, *_WITHOUT_CIPHER)
-# A file of someone else's must not write files, and an audit must not depend on the clock.
-_NOT_FROM_FILES = ("cipher", "analysis", "export", "progress", "cache", "time_limit", "deep")
+# A file of someone else's must not write files or reach a host, nor an audit depend on the clock.
+_NOT_FROM_FILES = (
+    "cipher",
+    "analysis",
+    "export",
+    "progress",
+    "cache",
+    "time_limit",
+    "deep",
+    "jobs",
+    "scheduler",
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +57,7 @@ class Commands:
     analyze: Callable[..., Findings]
     margin: Callable[..., Margin]
     rounds: Callable[..., Recommendation]
-    cache: bool
+    running: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -144,9 +154,8 @@ class Sources:
             function, subject = self._commands.analyze, [*subject, name]
         function = function or MEASUREMENTS.get(name) or getattr(self._commands, name)
         given = _checked(function, options)
-        given |= (
-            {"cache": self._commands.cache} if "cache" in signature(function).parameters else {}
-        )
+        taken = signature(function).parameters
+        given |= {key: value for key, value in self._commands.running.items() if key in taken}
         given |= {"sensitivity": False} if name == "rounds" else {}
         key = [name, claim.cipher, claim.changed, given]
         outcome = self._outcome(

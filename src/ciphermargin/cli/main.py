@@ -174,6 +174,8 @@ def margin(
             "--strict", help="Exit 1 on a warning or any other verdict than no-attack-found."
         ),
     ] = False,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
     no_cache: options.NoCache = False,
     json: options.Json = False,
 ) -> None:
@@ -187,6 +189,8 @@ def margin(
             data=data,
             omega=omega,
             deep=deep,
+            jobs=jobs,
+            scheduler=scheduler,
             time_limit=time_limit,
             cache=not no_cache,
             progress=progress,

@@ -15,6 +15,10 @@ Cipher = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Compute everything again.")]
+Jobs = Annotated[int, typer.Option("--jobs", "-j", help="Use this many local cores.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Use the cluster of this Dask scheduler.")
+]
 Rounds = Annotated[int | None, typer.Option(help="Use this many rounds.")]
 Security = Annotated[float | None, typer.Option(metavar="BITS", help="The level to hold to.")]
 Access = Annotated[str | None, typer.Option(help="known, chosen-plaintext or chosen-ciphertext.")]

@@ -44,6 +44,8 @@ def rounds(
         typer.Option(metavar="NAME=VALUES", help="prime, words, truncate, or a description's key."),
     ] = None,
     sensitivity: Annotated[bool, typer.Option(help="Try other threat models too.")] = True,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
     no_cache: options.NoCache = False,
     json: options.Json = False,
 ) -> None:
@@ -58,6 +60,8 @@ def rounds(
             omega=omega,
             sensitivity=sensitivity,
             sweep=_sweeps(sweep or []),
+            jobs=jobs,
+            scheduler=scheduler,
             cache=not no_cache,
             progress=progress,
         )
@@ -72,12 +76,16 @@ def audit(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit 1 if a claim is refuted or differs unsafely.")
     ] = False,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
     no_cache: options.NoCache = False,
     json: options.Json = False,
 ) -> None:
     """Recompute the claims of a paper."""
     with progress_display() as progress:
-        result = ciphermargin.audit(paper, cache=not no_cache, progress=progress)
+        result = ciphermargin.audit(
+            paper, jobs=jobs, scheduler=scheduler, cache=not no_cache, progress=progress
+        )
     show(result, json)
     if strict and result.counts["refuted"] + result.counts["differs-unsafe"]:
         raise typer.Exit(1)
@@ -94,6 +102,8 @@ def report(
         typer.Option(metavar="PAPER", help="Audit this, in place of the ciphers' shipped papers."),
     ] = None,
     audits: Annotated[bool, typer.Option(help="Include audits.")] = True,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
     no_cache: options.NoCache = False,
     json: options.Json = False,
 ) -> None:
@@ -107,6 +117,8 @@ def report(
             *ciphers or (),
             out=out,
             claims=(claims or None) if audits else (),
+            jobs=jobs,
+            scheduler=scheduler,
             cache=not no_cache,
             progress=progress,
         )

@@ -38,7 +38,7 @@ def threat_model(
     return replace(threat, data_limit=min(limit, codebook))
 
 
-def _operations(circuit: Circuit) -> int:
+def operations(circuit: Circuit) -> int:
     """Field operations in one encryption, the key schedule aside."""
     total = 0
     for layer in circuit.layers:
@@ -76,9 +76,9 @@ def judged(finding: Finding, question: Question) -> Finding:
     borderline = False
     if finding.kind in ATTACK_KINDS and (finding.unit or "").endswith("operations"):
         iterated = isinstance(question.cipher, IteratedCipher)
-        operations = _operations(question.circuit) if iterated else question.permutator.inputs
+        count = operations(question.circuit) if iterated else question.permutator.inputs
         excess = (finding.log2_time or 0) - threat.security
-        borderline = 0 <= excess < math.log2(operations) and not _is_key_search(finding, question)
+        borderline = 0 <= excess < math.log2(count) and not _is_key_search(finding, question)
     return replace(
         finding, within_claim=_has_access(finding, threat) and affordable, borderline=borderline
     )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from ciphermargin.circuit.cipher import IteratedCipher
 from ciphermargin.finding import Finding
 from ciphermargin.margins.analyses import ANALYSES, run_analysis
+from ciphermargin.margins.cache import Store
 from ciphermargin.margins.judging import (
     ATTACK_KINDS,
     bears_on_security,
@@ -19,6 +21,8 @@ from ciphermargin.question import Question
 
 Progress = Callable[[str, int, int], None]
 """Called with what is running, the steps done and the steps in all."""
+Swept = tuple[str, list[Finding]]
+Runner = Callable[[Question, Sequence[str], Progress], Iterator[Swept]]
 
 # An attack that costs this many times the level, in bits, or as much as key search, is hopeless.
 _OUT_OF_REACH = 2.5
@@ -81,24 +85,43 @@ def cited(question: Question) -> Iterator[Finding]:
         yield judged(finding, question)
 
 
-def sweep(question: Question, progress: Progress) -> list[Finding]:
-    iterated = isinstance(question.cipher, IteratedCipher)
-    names = [
-        name
-        for name, analysis in ANALYSES.items()
-        if analysis.on(question.cipher) and analysis.in_margin
-    ]
-    findings: list[Finding] = []
+def swept(name: str, question: Question, progress: Progress) -> list[Finding]:
+    """One analysis's part of a margin."""
+    if isinstance(question.cipher, IteratedCipher) and ANALYSES[name].by_round:
+        return list(over_rounds(name, question, lambda label: progress(label, 0, 1)))
+    progress(name, 0, 1)
+    found = run_analysis(name, question)
+    counts = dict.fromkeys(finding.rounds for finding in found)
+    return [f for n in counts for f in essentials([f for f in found if f.rounds == n], question)]
+
+
+def in_this_process(
+    question: Question, names: Sequence[str], progress: Progress
+) -> Iterator[Swept]:
     for done, name in enumerate(names):
 
-        def tick(label: str, done: int = done) -> None:
+        def tick(label: str, *_: int, done: int = done) -> None:
             progress(label, done, len(names))
 
-        if iterated and ANALYSES[name].by_round:
-            findings += over_rounds(name, question, tick)
-        else:
-            tick(name)
-            found = run_analysis(name, question)
-            for rounds in dict.fromkeys(finding.rounds for finding in found):
-                findings += essentials([f for f in found if f.rounds == rounds], question)
-    return findings
+        yield name, swept(name, question, tick)
+
+
+def sweep(
+    question: Question, progress: Progress, run: Runner, store: Store | None
+) -> list[Finding]:
+    """Each analysis is stored as it ends, so that an interrupted run resumes."""
+    names = [name for name, a in ANALYSES.items() if a.on(question.cipher) and a.in_margin]
+    found = {name: store.get(("margin", name)) if store else None for name in names}
+    missing = [name for name in names if found[name] is None]
+    # A margin cannot do without key search, so no worker may lose it.
+    here = [name for name in missing if name == "key-search"]
+    rest = [name for name in missing if name not in here]
+    results = (
+        run(question, rest, progress) if rest else (),
+        in_this_process(question, here, progress),
+    )
+    for name, findings in chain(*results):
+        found[name] = findings
+        if store:
+            store.put(("margin", name), findings)
+    return [finding for name in names for finding in found[name] or ()]
