@@ -34,10 +34,10 @@ def zero_sum_rounds(cipher: str, words: int) -> int:
     return max(f.rounds for f in found if len(f.value["balanced"]) == 16)
 
 
-def key_rounds(cipher: str, data: int) -> int:
+def key_rounds(cipher: str, data: int) -> int | None:
     found = analyze(cipher, "integral", data=data + 0.01, **BACKWARDS)
     attacks = (f for f in found if f.kind == "key-recovery" and f.within_claim)
-    return max(f.rounds for f in attacks if f.log2_time < 128)
+    return max((f.rounds for f in attacks if f.log2_time < 128), default=None)
 
 
 def falls(*instances: tuple[str, int, int], omega: float = 2) -> list[bool]:

@@ -13,6 +13,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 
 from ciphermargin.circuit.growth import Growth
 from ciphermargin.circuit.iterated import Circuit
@@ -75,21 +76,17 @@ def _equations(circuit: Circuit, structure: Structure, degrees: Degrees, word: G
     field, inputs = circuit.field, input_growths(circuit, degrees.renamed)
     if inputs is None or structure.bits:
         return 1
-    count, is_binary = len(structure.active), field.characteristic == 2
-    weights = [inputs[i].bit_degree if is_binary else inputs[i].degree for i in structure.active]
-    slack = (
-        count * field.degree - word.bit_degree
-        if is_binary
-        else count * (field.order - 1) - word.degree
-    )
-    return max(
-        monomials(
-            sum(w <= weight for w in weights) * field.degree,
-            max(0, slack - 1) // weight,
-            field.characteristic,
-        )
-        for weight in set(weights)
-    )
+    count, counts = len(structure.active), [1]
+    # By degree over the field, and in characteristic 2 by degree over GF(2) too.
+    views = [(field.order, 1, attrgetter("degree"))]
+    views += [(2, field.degree, attrgetter("bit_degree"))] * (field.characteristic == 2)
+    for order, digits, degree in views:
+        weights = [degree(inputs[place]) for place in structure.active]
+        slack = max(0, count * digits * (order - 1) - degree(word) - 1)
+        for weight in set(weights):
+            variables = digits * sum(other <= weight for other in weights)
+            counts.append(monomials(variables, slack // weight, order))
+    return max(counts)
 
 
 def _on_cut(
