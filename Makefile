@@ -7,7 +7,7 @@ INSTALLED := .venv/.installed
 export OPENBLAS_NUM_THREADS ?= 1
 
 .DEFAULT_GOAL := help
-.PHONY: help install margins estimates sage milp audit backtest report all verify verify-tfhe compare test test-upstream lint clean
+.PHONY: help install margins estimates sage milp audit backtest report all verify verify-tfhe compare bench test test-upstream lint clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' Makefile
@@ -55,6 +55,10 @@ verify-tfhe: $(INSTALLED) ## Run Elisabeth-4 in TFHE; without cargo, show the ru
 
 compare: $(INSTALLED) ## Compare the ciphers in HElib; without it, show the runs as recorded
 	$(BIN)/python verification/compare.py
+
+bench: $(INSTALLED) ## Measure speed, in docs/speed.md; peers are used where they can be imported
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/lwe.py
 
 test: $(INSTALLED) ## Run the tests
 	$(BIN)/python -m pytest --numprocesses=2

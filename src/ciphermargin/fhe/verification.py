@@ -84,7 +84,7 @@ class RunOptions:
     progress: Callable[[str, int, int], None]
 
 
-def _hardware() -> str:
+def hardware() -> str:
     info = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
@@ -178,7 +178,7 @@ def verify(
         peak_memory_gib=round(end.peak_memory / 2**30, 2) if end else None,
         library=context.library if context else None,
         version=ciphermargin.__version__,
-        hardware=_hardware(),
+        hardware=hardware(),
         notes=[*notes, *security.notes],
         log2_failure=shown_failure(prediction),
     )

@@ -35,7 +35,7 @@ from ciphermargin.trails.structures import (
 )
 
 MAX_CONFIRMED_BITS = 17
-_LANES, _MOST_WORK = 2**13, 2**24
+_MOST_WORK = 2**24
 ACCESS: dict[Direction, Access] = {"encrypt": "chosen-plaintext", "decrypt": "chosen-ciphertext"}
 
 
@@ -107,13 +107,8 @@ def cheapest_zero_sum(circuit: Circuit) -> ZeroSum:
 def structure_sums(
     circuit: Circuit, key: Sequence[int], base: Sequence[int], found: ZeroSum
 ) -> list[int]:
-    ops, texts = arrays(circuit.field), structure_texts(circuit, base, found.structure)
-    round_keys, unrolled = circuit.round_keys(key), circuit.with_independent_keys()
-    partial_sums = [
-        ops.sum(encrypt_columns(unrolled, round_keys, texts[:, start : start + _LANES]).T)
-        for start in range(0, texts.shape[1], _LANES)
-    ]
-    return list(ops.sum(ops.of(partial_sums)).tolist())
+    outputs = encrypt_columns(circuit, key, structure_texts(circuit, base, found.structure))
+    return list(arrays(circuit.field).sum(outputs.T).tolist())
 
 
 def _is_small(question: Question, circuit: Circuit, found: ZeroSum) -> bool:
