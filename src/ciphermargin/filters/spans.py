@@ -67,6 +67,23 @@ def _input_orders(form: Array) -> Iterator[int]:
             waiting.extend(current.swapaxes(axis, axis + 1) for axis in range(form.ndim - 1))
 
 
+def _add_shifts(basis: BitBasis, start: int, shifts: list[tuple[int, int]]) -> None:
+    """Shifts commute. Taken in a monomial order, all that follows a dependent one is dependent."""
+    level = {(0,) * len(shifts): start}
+    while level and basis.budget > 0:
+        kept = {powers: level[powers] for powers in sorted(level) if basis.add(level[powers])}
+        level = {}
+        for powers, vector in kept.items():
+            for axis, (movable, step) in enumerate(shifts):
+                raised = _moved(powers, axis, 1)
+                if all(_moved(raised, i, -1) in kept for i, power in enumerate(raised) if power):
+                    level[raised] = (vector & movable) >> step
+
+
+def _moved(powers: tuple[int, ...], axis: int, by: int) -> tuple[int, ...]:
+    return (*powers[:axis], powers[axis] + by, *powers[axis + 1 :])
+
+
 def span_of(bits: Array, order: int, *, whitening: bool, orders: bool = True) -> Span:
     size, form = order.bit_length() - 1, normal_form(bits)
     words, degree = (len(bits).bit_length() - 1) // size, degree_of(form)
@@ -76,11 +93,9 @@ def span_of(bits: Array, order: int, *, whitening: bool, orders: bool = True) ->
     indices = np.arange(len(bits))
     shifts = [(_as_number(indices >> size * i & order - 1 != 0), order**i) for i in range(words)]
     basis = BitBasis()
-    waiting = deque(_input_orders(form.reshape((order,) * words)) if orders else [_as_number(form)])
-    while waiting and basis.budget > 0:
-        if (vector := basis.add(waiting.popleft())) and whitening:
-            waiting.extend((vector & movable) >> step for movable, step in shifts)
-    return Span(words, degree, len(basis.rows), most if waiting else len(basis.rows))
+    for start in _input_orders(form.reshape((order,) * words)) if orders else [_as_number(form)]:
+        _add_shifts(basis, start, shifts if whitening else [])
+    return Span(words, degree, len(basis.rows), len(basis.rows) if basis.budget > 0 else most)
 
 
 @lru_cache(maxsize=64)

@@ -17,6 +17,10 @@ from ciphermargin.solvers.settings import settings
 # The solver gets this share of the time, so that it can hand back its bound before it is killed.
 _OWN_SHARE = 0.9
 _INSTALL = {"highs": "highspy", "cbc": "pulp", "gurobi": "gurobipy"}
+# On small models with an objective, these searches for good solutions cost more than they save.
+_WITHOUT_HEURISTICS = {
+    f"mip_heuristic_run_{name}": False for name in ("rins", "rens", "root_reduced_cost")
+}
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,15 @@ def _solve(name: str, problem: Any, nodes: int, seconds: float | None) -> Outcom
     warnings.simplefilter("ignore", DeprecationWarning)
     limits = {"msg": False, "gapRel": 0, "timeLimit": seconds and seconds * _OWN_SHARE}
     if name == "highs":
-        solver, read = pulp.HiGHS(**limits, threads=1, mip_max_nodes=nodes), _highs
+        limits |= _WITHOUT_HEURISTICS if problem.objective else {}
+        solver, read = (
+            pulp.HiGHS(
+                **limits,
+                threads=1,
+                mip_max_nodes=nodes,
+            ),
+            _highs,
+        )
     elif name == "cbc":
         # A CBC that is stopped early can report "infeasible", so only the kill limits its time.
         solver, read = pulp.PULP_CBC_CMD(msg=False, gapRel=0, threads=1, maxNodes=100 * nodes), _cbc

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 
 from ciphermargin.files import write_atomically
 from ciphermargin.solvers.formula import Formula
@@ -72,5 +74,8 @@ def solve(
     if path := settings().export_path(f"{formula.name}.cnf"):
         write_atomically(path, formula.dimacs(queries))
     engine = _cadical if name == "cadical" else _cryptominisat
+    # Loaded here, it is not loaded again in each forked run.
+    with contextlib.suppress(ImportError):
+        import_module("pysat.solvers" if name == "cadical" else "pycryptosat")
     answers, failure = isolated(name, lambda: engine(formula, queries, conflicts, shown), seconds)
     return answers + [Answer(None, reason=failure or "")] * (len(queries) - len(answers))

@@ -97,24 +97,38 @@ class Search:
         units = max((head.units + tail.units for head, tail in parts), default=0)
         if count > self.longest or self.failure or any(not p.trail for pair in parts for p in pair):
             return Optimum(units, reason=self.failure or sat.BUDGET)
-        while True:
-            encoding = Encoding(window, self.unit)
-            terms = [term for layer in encoding.costs for term in layer]
-            totals = encoding.formula.running_totals(terms, units + 1)
-            encoding.formula.add(-totals[-1][units + 1])
-            for end, (head, tail) in zip(accumulate(map(len, encoding.costs)), parts, strict=False):
-                encoding.formula.add(totals[end][head.units])
-                encoding.formula.add(-totals[end][units + 1 - tail.units])
-            (answer,) = sat.solve(
-                encoding.formula,
-                conflicts=self.conflicts,
-                seconds=self.deadline.seconds(),
-                shown=encoding.shown,
-                prefer="cadical",
-            )
-            if answer.satisfiable:
-                return Optimum(units, encoding.trail(answer))
-            if answer.satisfiable is None:
-                self.failure = "" if answer.reason == sat.BUDGET else answer.reason
-                return Optimum(units, reason=answer.reason)
-            units += 1
+        # Each refutation costs more than the last, so the allowed weight rises in growing steps.
+        best, stride = None, 1
+        while best is None or units < best.units:
+            allowed = units + stride - 1 if best is None else best.units - 1
+            found = self._within(window, parts, allowed)
+            if isinstance(found, str):
+                self.failure = "" if found == sat.BUDGET else found
+                return Optimum(units, reason=found)
+            if found is None:
+                units, stride = allowed + 1, stride + (self.longest == math.inf)
+            best = found or best
+        return best
+
+    def _within(
+        self, window: Window, parts: list[tuple[Optimum, Optimum]], allowed: int
+    ) -> Optimum | str | None:
+        """A trail of at most that weight; None if there is none; or why that is not known."""
+        encoding = Encoding(window, self.unit)
+        terms = [term for layer in encoding.costs for term in layer]
+        totals = encoding.formula.running_totals(terms, allowed + 1)
+        encoding.formula.add(-totals[-1][allowed + 1])
+        for end, (head, tail) in zip(accumulate(map(len, encoding.costs)), parts, strict=False):
+            encoding.formula.add(totals[end][head.units])
+            encoding.formula.add(-totals[end][allowed + 1 - tail.units])
+        (answer,) = sat.solve(
+            encoding.formula,
+            conflicts=self.conflicts,
+            seconds=self.deadline.seconds(),
+            shown=[*encoding.shown, *(literal for literal, _ in terms)],
+            prefer="cadical",
+        )
+        if not answer.satisfiable:
+            return answer.reason if answer.satisfiable is None else None
+        spent = sum(weight * answer.number([literal]) for literal, weight in terms)
+        return Optimum(spent, encoding.trail(answer))
