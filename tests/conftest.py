@@ -52,7 +52,7 @@ def edited(tmp_path):
 def command():
     """Runs the command line in a new process."""
 
-    def run(*arguments, **environment):
+    def run(*arguments, before=None, **environment):
         return subprocess.run(
             [sys.executable, "-m", "ciphermargin", *map(str, arguments)],
             capture_output=True,
@@ -60,6 +60,7 @@ def command():
             cwd=ROOT,
             env={**os.environ, **environment},
             timeout=300,
+            preexec_fn=before,
             check=False,
         )
 

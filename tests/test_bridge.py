@@ -54,6 +54,13 @@ def _helib():
         ("vision-64", 641, {"rounds": 1}),
         ("seljuk-8", 51, {"rounds": 1}),
         ("filip-1216", 127, {}),
+        ("masta-7", 32, {"rounds": 2}),
+        ("pasta-v2-4", 16, {"rounds": 2}),
+        ("kreyvium", 31, {"rounds": 300}),
+        ("rasta-21-2-20", 31, {}),
+        ("rasta-21-2-20", 31, {"one_block": True}),
+        ("yu2x-8", 51, {"rounds": 1, "follow_on": EXAMPLES / "ghash.toml"}),
+        ("yus-80", 32, {"rounds": 1, "follow_on": EXAMPLES / "set-intersection.toml"}),
         ("filip-144", 127, {}),
         (EXAMPLES / "pasta.toml", 16, {"rounds": 2}),
         (EXAMPLES / "bit-spn.toml", 31, {"rounds": 2}),
@@ -217,3 +224,18 @@ def test_a_record_stands_in_for_a_missing_library(tmp_path, capsys):
     first = run_or_recall(path, lambda: verify("yupx-65537", rounds=1))
     assert run_or_recall(path, missing) == first
     assert "recorded, not run here: HElib was not found" in capsys.readouterr().err
+
+
+def test_follow_on_work_is_planned_for_and_really_run(edited):
+    work = EXAMPLES / "set-intersection.toml"
+    bare, followed = (ciphermargin.params("yus-80", rounds=1, follow_on=f) for f in (None, work))
+    assert followed.to_dict()["log_q"] > bare.to_dict()["log_q"] + 60
+    run = verify("yus-80", rounds=1, follow_on=work)
+    assert (run.confirmed, run.follow_on) == (True, "private set intersection")
+    assert run.words_checked == 25 * run.slots_checked
+    assert not verify("yus-80", rounds=1, follow_on=work, params=bare).decrypts
+    assert ciphermargin.params("yu2x-8", follow_on=EXAMPLES / "ghash.toml").task.plan.depth == 27
+    with pytest.raises(InputError, match="not both"):
+        ciphermargin.params("yus-80", follow_on=work, depth_after=1)
+    with pytest.raises(InputError, match="undefined variable 'y9'"):
+        ciphermargin.params("yus-80", follow_on=edited("set-intersection", ("a - y8", "a - y9")))

@@ -9,7 +9,10 @@ from small_ciphers import SEEDS, small_cipher
 
 from ciphermargin import GF, AdditiveMap, IteratedCipher, Matrix, Sbox, ThreatModel, analyze, load
 from ciphermargin.circuit import linalg
+from ciphermargin.circuit.decryption import decryption
+from ciphermargin.circuit.numbers import Batch
 from ciphermargin.circuit.sampling import encrypt_columns, random_words
+from ciphermargin.circuit.segments import sbox_positions
 from ciphermargin.costs.zero_sum_keys import _equations
 from ciphermargin.trails.degree_bounds.grouping import heaviest
 from ciphermargin.trails.degrees import directed
@@ -127,3 +130,31 @@ def test_a_structure_gives_as_many_equations_as_are_counted(seed):
                 assert _equations(circuit, structure, degrees, word) <= size - linalg.rank(
                     field, seen
                 )
+
+
+def test_one_structure_of_yupx_gives_independent_equations():
+    """The attack on nine rounds, scaled down: the sums vanish for the true word alone."""
+    circuit, rng = load("yupx-17")._circuit(4), random.Random(0)
+    field, batch, structure = circuit.field, Batch(circuit.field), Structure((0, 1, 2, 3))
+    degrees, position = degrees_over(circuit, structure), sbox_positions(circuit.layers)[-2] + 1
+    key, texts = random_words(rng, field, 16), structure_texts(circuit, [5] * 16, structure)
+    outputs = encrypt_columns(circuit, key, texts)
+    backwards = decryption(circuit.between(position, len(circuit.layers))).with_independent_keys()
+    powers = np.array([[pow(x, e, 17) for x in range(17)] for e in range(10)], float)
+    multipliers = np.indices((10,) * 4).sum(axis=0) <= 9
+    assert _equations(circuit, structure, degrees, degrees.states[position][2]) == multipliers.sum()
+
+    def undone(last_key):
+        return encrypt_columns(backwards, [0] * 64 + last_key, outputs)[2]
+
+    def sums(word):
+        cube = word.reshape((17,) * 4)
+        for _ in range(4):
+            cube = np.tensordot(cube, powers, (0, 1)) % 17
+        return cube[multipliers].astype(int)
+
+    assert not sums(undone(circuit.round_keys(key)[-16:])).any()
+    words = np.array([undone(random_words(rng, field, 16)) for _ in range(100)])
+    varying = linalg.rank(field, batch.sub(words[:, ::97], words[:, :1]))
+    assert 20 < varying < 90
+    assert linalg.rank(field, np.array(list(map(sums, words)))) == varying - 1

@@ -7,7 +7,7 @@ import shlex
 import pytest
 from conftest import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 SESSIONS = [
     example.split("\n", 1)
     for page in PAGES

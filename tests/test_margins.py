@@ -76,13 +76,18 @@ def test_a_stream_cipher_whose_sbox_is_no_permutation(edited):
 
 
 def test_chosen_ciphertexts_are_outside_the_claim_until_allowed():
-    designers = margin("yupx-65537-fhe")
+    designers = margin("yupx-65537-fhe", data=63)
     assert designers.verdict == "no-attack-found"
     assert any(
         f.rounds == 9 and not f.within_claim and f.evidence == "demonstrated"
         for f in designers.findings
     )
     assert margin("yupx-65537-fhe", access="chosen-ciphertext").verdict == "below-claim"
+
+
+def test_nine_rounds_of_yupx_miss_their_claim_with_one_large_structure():
+    found = margin("yupx-65537-fhe")
+    assert (found.verdict, found.security_bits) == ("below-claim", pytest.approx(102.39, abs=0.01))
 
 
 def test_a_cited_attack_counts():
@@ -211,9 +216,9 @@ def test_a_crashing_solver_is_never_resistance(monkeypatch):
 def test_the_cache_gives_the_same_result_and_survives_damage(tmp_path, monkeypatch):
     monkeypatch.setenv("CIPHERMARGIN_CACHE", str(tmp_path))
     fresh = margin("vision-32", rounds=3)
-    (entry,) = tmp_path.iterdir()
+    entry, *others = tmp_path.iterdir()
     with monkeypatch.context() as patch:
-        patch.setattr("ciphermargin.api.analysis.sweep", None)
+        patch.setattr("ciphermargin.margins.sweep.swept", None)
         assert margin("vision-32", rounds=3) == fresh
     altered = json.loads(entry.read_text())
     altered["findings"][0]["summary"] = "changed"
@@ -221,7 +226,7 @@ def test_the_cache_gives_the_same_result_and_survives_damage(tmp_path, monkeypat
         entry.write_text(damage)
         assert margin("vision-32", rounds=3) == fresh
     assert margin("vision-32", rounds=3, security=64) != fresh
-    assert len(list(cache.cache_directory().iterdir())) == 2
+    assert len(list(cache.cache_directory().iterdir())) == 2 * (1 + len(others))
 
 
 def test_key_search_in_disguise_is_not_borderline():

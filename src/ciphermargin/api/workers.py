@@ -104,7 +104,7 @@ def _on_cluster(address: str) -> Iterator[Runner]:
         progress("waiting for the cluster", 0, len(names))
         task = _Task.of(question)
         futures = {client.submit(task, name, pure=False): name for name in names}
-        for done, future in enumerate(distributed.as_completed(futures)):
+        for done, future in enumerate(distributed.as_completed(futures, loop=client.loop)):
             progress(name := futures[future], done, len(names))
             try:
                 findings = future.result()

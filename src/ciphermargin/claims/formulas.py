@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ciphermargin.circuit.description.expressions import MAX_LENGTH, TYPOGRAPHY
+from ciphermargin.circuit.description.expressions import MAX_LENGTH, TYPOGRAPHY, python_tree
 from ciphermargin.errors import InputError, suggestion
 
 _MOST_BITS, _MOST_TERMS = 2**20, 4096
@@ -98,7 +98,7 @@ def parsed(text: str) -> ast.expr:
     if len(text) > MAX_LENGTH:
         raise InputError(f"a formula is limited to {MAX_LENGTH} characters")
     try:
-        return ast.parse(text.translate(TYPOGRAPHY).strip().replace("^", "**"), mode="eval").body
+        return python_tree(text.translate(TYPOGRAPHY).strip().replace("^", "**"))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise InputError(f"cannot read {text!r:.80}: {_ALLOWED}") from None
 

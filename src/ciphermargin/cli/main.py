@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import signal
 import sys
 from pathlib import Path
@@ -263,6 +264,8 @@ def doctor(json: options.Json = False) -> None:
 def main() -> None:
     # Leave through `finally` blocks on a kill too, so that no solver outlives the command.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a name's letters
     try:
         app(prog_name="ciphermargin")
     except (InputError, MissingToolError) as error:

@@ -168,7 +168,8 @@ def _finding(question: Question, direction: Direction, found: Extension) -> Find
             "method": found.method,
             "unknowns": found.unknowns,
         },
-        assumptions=("Under a wrong key the sum is random.",),
+        assumptions=("Under a wrong key the sum is random.",)
+        + ("A structure's sums with different multipliers are independent.",) * found.multiplied,
     )
 
 

@@ -33,7 +33,7 @@ def threat_model(
     has_codebook = isinstance(cipher, IteratedCipher) and cipher.kind != "stream"
     codebook = cipher.words * cipher.field.bits if has_codebook else math.inf  # type: ignore[union-attr]
     limit = threat.security if threat.data_limit is None else threat.data_limit
-    if min(limit, codebook) > 2**16:
+    if max(threat.security, min(limit, codebook)) > 2**16:
         raise InputError("security and data are numbers of bits, at most 65536")
     return replace(threat, data_limit=min(limit, codebook))
 

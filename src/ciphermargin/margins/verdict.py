@@ -20,6 +20,7 @@ from ciphermargin.question import Question
 
 _NOT_COVERED_BY_KIND = {
     "block": (
+        "key recovery from a few zero sums by Gröbner bases",
         "key recovery on top of impossible patterns and division-property sums",
         "clustering of trails",
         "truncated, boomerang, differential-linear and meet-in-the-middle attacks",

@@ -6,6 +6,7 @@ import codecs
 import json
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -49,6 +50,17 @@ class Section(BaseModel):
 S = TypeVar("S", bound=Section)
 
 
+def _hint(text: str, error: Exception) -> str:
+    """Names what people paste or type where TOML takes plain numbers only."""
+    place = re.search(r"at line (\d+), column (\d+)", str(error))
+    rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :] if place else ""
+    if rest[:1] and not rest[0].isascii():
+        return f"; type the {unicodedata.name(rest[0], 'character').lower()} there in ASCII"
+    if re.match(r"[-+*^]|(GF|F_?)[(\d]", rest):
+        return '; put an expression in quotes, as in "2^16+1"'
+    return ""
+
+
 def read_table(path: Path, version: int, most_bytes: int = MAX_FILE_BYTES) -> dict[str, Any]:
     """A TOML file, or a JSON object, of this format version."""
     try:
@@ -67,7 +79,9 @@ def read_table(path: Path, version: int, most_bytes: int = MAX_FILE_BYTES) -> di
     try:
         table: dict[str, Any] = json.loads(text) if is_json else tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"not valid {'JSON' if is_json else 'TOML'}: {error}") from None
+        raise InputError(
+            f"not valid {'JSON' if is_json else 'TOML'}: {error}{_hint(text, error)}"
+        ) from None
     if "format" not in table:
         raise InputError(f"format: missing; begin the file with format = {version}")
     if table["format"] != version:

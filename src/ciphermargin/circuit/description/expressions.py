@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import operator
 import re
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -35,6 +36,12 @@ def located(where: str) -> Iterator[None]:
         raise InputError(f"{where}: {error}") from None
 
 
+def python_tree(source: str) -> ast.expr:
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")  # what Python only warns of, such as 1if, is refused
+        return ast.parse(source, mode="eval").body
+
+
 def _parse(text: str) -> ast.expr:
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression is limited to {MAX_LENGTH} characters; use steps")
@@ -44,7 +51,7 @@ def _parse(text: str) -> ast.expr:
     # The prefix lets a Python keyword, such as lambda, be an ordinary name.
     source = _NAME.sub(lambda name: "_" + name.group(), plain).replace("^", "**")
     try:
-        return ast.parse(source, mode="eval").body
+        return python_tree(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise InputError(f"cannot read {text!r}: {_ALLOWED}") from None
 
