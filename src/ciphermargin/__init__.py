@@ -10,9 +10,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ciphermargin.api.analysis import analyze, doctor, encrypt, export, margin, select_filter
+    from ciphermargin.api.analysis import analyze, encrypt, margin
     from ciphermargin.api.fhe import lwe, params, verify
     from ciphermargin.api.review import audit, check, report, rounds
+    from ciphermargin.api.utilities import doctor, export, select_filter
     from ciphermargin.ciphers.index import list_ciphers as list  # noqa: A004, F401
     from ciphermargin.circuit.additive import AdditiveMap
     from ciphermargin.circuit.cipher import IteratedCipher
@@ -88,7 +89,8 @@ _NAMES_BY_MODULE = {
     "costs.lwe.problem": ("LweEstimate",),
     "fhe.search": ("Selection",),
     "fhe.verification": ("Verification",),
-    "api.analysis": ("analyze", "doctor", "encrypt", "export", "margin", "select_filter"),
+    "api.analysis": ("analyze", "encrypt", "margin"),
+    "api.utilities": ("doctor", "export", "select_filter"),
     "ciphers.index": ("list",),
     "circuit.additive": ("AdditiveMap",),
     "circuit.cipher": ("IteratedCipher",),

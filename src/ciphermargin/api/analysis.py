@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from ciphermargin import algebra, filters
 from ciphermargin.api.arguments import checked_rounds, silent, time_limit_of
 from ciphermargin.api.workers import runner
 from ciphermargin.ciphers.catalogue import built_in
@@ -18,7 +17,6 @@ from ciphermargin.finding import Finding
 from ciphermargin.loading import CipherSource, load
 from ciphermargin.margins.analyses import ANALYSES, analysis_name, run_analysis
 from ciphermargin.margins.cache import Store
-from ciphermargin.margins.deep import with_experiments, with_real_run
 from ciphermargin.margins.judging import threat_model
 from ciphermargin.margins.result import Margin
 from ciphermargin.margins.sweep import Progress, cited, essentials, sweep
@@ -26,7 +24,6 @@ from ciphermargin.margins.verdict import combine
 from ciphermargin.provenance import Findings
 from ciphermargin.question import Deadline, Direction, Question
 from ciphermargin.solvers.settings import using
-from ciphermargin.tools import check_tools
 
 
 def _nonce(nonce: bytes | str | None) -> bytes | None:
@@ -85,7 +82,11 @@ def _answered(
         progress(name, 0, 1)
         found_here = run_analysis(name, question)
         for_real = name == "groebner" and question.deadline != Deadline() and by_round
-        return with_real_run(question, found_here) if for_real else found_here
+        if not for_real:
+            return found_here
+        from ciphermargin.margins.deep import with_real_run
+
+        return with_real_run(question, found_here)
     findings: list[Finding] = []
     for done, count in enumerate(range(question.rounds, 0, -1)):
         progress(f"{name}, {count} rounds", done, question.rounds)
@@ -195,47 +196,9 @@ def margin(
     with runner(jobs, scheduler) as run:
         findings = sweep(question, progress, run, _store(question) if cache else None)
     if deep:
+        from ciphermargin.margins.deep import with_experiments
+
         findings = with_experiments(
             replace(question, deadline=_deadline(time_limit)), findings, progress
         )
     return combine(question, [*findings, *cited(question)])
-
-
-def export(
-    cipher: CipherSource,
-    program: str,
-    *,
-    rounds: int | None = None,
-    model: str | None = None,
-    seed: int = 0,
-) -> str:
-    """An equation system under a random key, as input for msolve, Singular or Magma."""
-    found = load(cipher)
-    if not isinstance(found, IteratedCipher):
-        raise InputError(f"{found.name} is a filter permutator; only iterated ciphers are exported")
-    system = algebra.equation_system(found, rounds=rounds, model=model, seed=seed)
-    return algebra.export(system, program)
-
-
-def select_filter(
-    cipher: CipherSource | None = None,
-    *,
-    security: float | None = None,
-    depth: int | None = None,
-    omega: float | None = None,
-    progress: Progress = silent,
-) -> list[dict[str, Any]]:
-    """Direct sums for a level and a depth; or the sizes at which a cipher reaches its level."""
-    if cipher is None:
-        if security is None or depth is None:
-            raise InputError("give a security level and a depth, or a filter permutator")
-        return filters.search(security, depth, omega=omega, progress=progress)
-    found = load(cipher)
-    if isinstance(found, IteratedCipher) or depth is not None:
-        raise InputError("a cipher to resize must be a filter permutator, and takes no depth")
-    return filters.resize(found, threat_model(found, security, omega=omega))
-
-
-def doctor() -> list[dict[str, Any]]:
-    """For each tool: whether it works, its version, what it is for, and how to get it."""
-    return check_tools()

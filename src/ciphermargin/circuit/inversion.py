@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -13,7 +13,7 @@ import numpy as np
 from ciphermargin.circuit import linalg
 from ciphermargin.circuit.additive import kernel_basis
 from ciphermargin.circuit.arrays import all_vectors, arrays, vector_numbers
-from ciphermargin.circuit.chain import Link, chain
+from ciphermargin.circuit.chain import chain
 from ciphermargin.circuit.fields import Field
 from ciphermargin.circuit.numbers import MAX_TABLE_ENTRIES, Numbers, output_table
 from ciphermargin.circuit.polynomials import (
@@ -23,9 +23,10 @@ from ciphermargin.circuit.polynomials import (
     expansion,
     roots,
 )
-from ciphermargin.circuit.program import Program, Step
+from ciphermargin.circuit.program import Program
 from ciphermargin.circuit.sbox import Sbox, inverse_program, sbox_of
 from ciphermargin.circuit.tables import Terms, evaluate_terms
+from ciphermargin.circuit.unwinding import undo_links, unwind
 from ciphermargin.circuit.windows import cyclic_collision, inputs_read
 from ciphermargin.circuit.words import Tape, Word
 
@@ -93,71 +94,13 @@ def _by_stated_inverse(sbox: Sbox, inverse: Sbox) -> Bijectivity:
     return Bijectivity(True, "the stated inverse undoes it as a polynomial map", inverse)
 
 
-def _undo_power(field: Field, value: Word, exponent: int) -> Word | None:
-    if math.gcd(exponent, field.order - 1) != 1:
-        return None
-    return value ** (pow(exponent, -1, field.order - 1) or 1)
-
-
-def _undo(field: Field, step: Step, result: Word, operands: Sequence[Word | None]) -> Word | None:
-    """The one unknown operand of a step, if the step determines it."""
-    other = next((operand for operand in operands if operand is not None), None)
-    if step.operation == "add" and other is not None:
-        return result - other
-    if step.operation == "sub" and other is not None:
-        return result + other if operands[0] is None else other - result
-    if step.operation == "scale":
-        return result * field.inv(step.parameter)
-    if step.operation == "power":
-        return _undo_power(field, result, step.parameter)
-    if step.operation == "additive" and step.parameter.inverse():
-        return result.map(step.parameter.inverse())
-    return None
-
-
-def _unwind(sbox: Sbox, tape: Tape, outputs: dict[int, Word]) -> dict[int, Word]:
-    """Every wire that follows from these outputs, one step at a time."""
-    program = sbox._program
-    known = {program.outputs[place]: word for place, word in outputs.items()}
-    count = -1
-    while count < len(known):
-        count = len(known)
-        steps = list(enumerate(program.steps, start=program.inputs))
-        for wire, step in [*steps, *reversed(steps)]:
-            missing = [operand for operand in step.wires if operand not in known]
-            if not missing and wire not in known:
-                known[wire] = tape.perform(step, [known[operand] for operand in step.wires])[0]
-            elif len(missing) == 1 and wire in known:
-                operands = [known.get(operand) for operand in step.wires]
-                undone = _undo(sbox.field, step, known[wire], operands)
-                if undone is not None:
-                    known[missing[0]] = undone
-    return known
-
-
 def _by_unwinding(sbox: Sbox) -> Bijectivity | None:
     def build(tape: Tape, outputs: list[Word]) -> list[Word] | None:
-        known = _unwind(sbox, tape, dict(enumerate(outputs)))
+        known = unwind(sbox, tape, dict(enumerate(outputs)))
         inputs = range(sbox.width)
         return [known[wire] for wire in inputs] if all(w in known for w in inputs) else None
 
     return _permutation(sbox, "each step can be undone", inverse_program(sbox, build))
-
-
-def _undo_links(field: Field, links: Sequence[Link], value: Word) -> Word | None:
-    for link in reversed(links):
-        value -= link.constant
-        if field.degree == 1:
-            value *= field.inv(link.coefficients[0])
-        elif linear := link.additive(field).inverse():
-            value = value.map(linear)
-        else:
-            return None
-        undone = _undo_power(field, value, link.exponent)
-        if undone is None:
-            return None
-        value = undone
-    return value
 
 
 def _by_chain(sbox: Sbox) -> Bijectivity | None:
@@ -177,10 +120,10 @@ def _by_chain(sbox: Sbox) -> Bijectivity | None:
             pair = [0, field.pow(kernel[0], pow(link.exponent, -1, field.order - 1))]
         else:
             continue
-        inputs = [_undo_links(field, links[:place], tape.constant(value)) for value in pair]
+        inputs = [undo_links(field, links[:place], tape.constant(value)) for value in pair]
         one, other = tape.program(w for w in inputs if w is not None).run(Numbers(field), [])
         return _colliding(reason, [one], [other])
-    program = inverse_program(sbox, lambda _, outputs: [_undo_links(field, links, outputs[0])])
+    program = inverse_program(sbox, lambda _, outputs: [undo_links(field, links, outputs[0])])
     return _permutation(sbox, "it is a chain of invertible power and affine maps", program)
 
 
@@ -203,7 +146,7 @@ def _by_linear_system(sbox: Sbox) -> Bijectivity | None:
     for place in [*range(width)] * width:
         fresh = _variables(polynomials[place]) - read
         if len(fresh) == 1 and place not in used:
-            known = _unwind(sbox, scratch, {index: words[index] for index in [*used, place]})
+            known = unwind(sbox, scratch, {index: words[index] for index in [*used, place]})
             if fresh <= known.keys():
                 read |= fresh
                 used.append(place)
@@ -232,7 +175,7 @@ def _by_linear_system(sbox: Sbox) -> Bijectivity | None:
         return None
 
     def build(tape: Tape, outputs: list[Word]) -> list[Word]:
-        known = _unwind(sbox, tape, {place: outputs[place] for place in used})
+        known = unwind(sbox, tape, {place: outputs[place] for place in used})
         inputs = [known[wire] if wire in read else tape.constant(0) for wire in range(width)]
         targets = [outputs[i] - evaluate_terms(tape, polynomials[i], inputs) for i in rest]
         rows = [[evaluate_terms(tape, terms, inputs) for terms in row] for row in system]

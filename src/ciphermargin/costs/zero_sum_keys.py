@@ -122,11 +122,8 @@ def _on_cut(
 def _balanced(circuit: Circuit, structure: Structure, state: list[Growth]) -> list[int]:
     if structure.bits:
         return [i for i, word in enumerate(state) if word.bit_degree < structure.bits]
-    return [
-        i
-        for i, word in enumerate(state)
-        if sums_to_zero(circuit.field, word, len(structure.active))
-    ]
+    zero = {word for word in set(state) if sums_to_zero(circuit.field, word, len(structure.active))}
+    return [i for i, word in enumerate(state) if word in zero] if zero else []
 
 
 def _extensions(question: Question, circuit: Circuit) -> Iterator[Extension]:

@@ -15,6 +15,7 @@ from ciphermargin.files import write_atomically
 from ciphermargin.margins.result import Margin
 from ciphermargin.provenance import Findings
 from ciphermargin.reporting import html, latex, markdown
+from ciphermargin.reporting.audit_views import claim_row
 from ciphermargin.reporting.blocks import Block, Heading, Picture, Table, Text, table_of
 from ciphermargin.reporting.cells import file_stems
 from ciphermargin.reporting.digest import (
@@ -30,7 +31,7 @@ from ciphermargin.reporting.figures import cost_figure, rendered
 from ciphermargin.reporting.tables import csv_text
 from ciphermargin.reporting.text import as_json
 from ciphermargin.reporting.trail_figure import trail_figure
-from ciphermargin.reporting.views import claim_row, view
+from ciphermargin.reporting.views import view
 
 _INTRODUCTION = (
     "Margins and security levels are upper bounds: they count the covered attacks only, and no "

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
 from functools import singledispatch
 
-from ciphermargin.claims.auditing import Audit, Judged
 from ciphermargin.finding import Finding
 from ciphermargin.margins.result import Margin
 from ciphermargin.margins.rounds import FLOOR, Recommendation
 from ciphermargin.provenance import Findings
-from ciphermargin.reporting import fhe_views
 from ciphermargin.reporting.blocks import Block, Table, Text, table_of
 from ciphermargin.reporting.cells import shortened
 from ciphermargin.reporting.digest import (
@@ -22,18 +19,19 @@ from ciphermargin.reporting.digest import (
     frontier,
     headline,
 )
-from ciphermargin.results.checking import Check
-
-_RELATIONS = {"equal": "", "at-least": "at least ", "at-most": "at most "}
 
 
 @singledispatch
 def view(result: object) -> list[Block]:
-    raise TypeError(f"{type(result).__name__} has no layout")
+    """The other layouts load on first use, as they bring in much that a margin does not need."""
+    from ciphermargin.reporting import audit_views, fhe_views
 
-
-for _layout in (fhe_views.estimate, fhe_views.selection, fhe_views.verification):
-    view.register(_layout)
+    layouts = (fhe_views.estimate, fhe_views.selection, fhe_views.verification)
+    for layout in (*layouts, audit_views.audited, audit_views.checked):
+        view.register(layout)
+    if not any(isinstance(result, kind) for kind in view.registry if kind is not object):
+        raise TypeError(f"{type(result).__name__} has no layout")
+    return view(result)
 
 
 def _findings(findings: Sequence[Finding]) -> list[Block]:
@@ -88,44 +86,3 @@ def _recommendation(found: Recommendation) -> list[Block]:
         ]
         blocks += [table_of(rows), Text(["The FHE figures are predictions.", *remarks])]
     return [*blocks, Text([FLOOR, f"Not covered: {'; '.join(found.examined.not_covered)}."])]
-
-
-def claim_row(claim: Judged) -> dict[str, object]:
-    conclusion = claim.conclusion and f"The conclusion that it supports: {claim.conclusion}."
-    reason = claim.reason if claim.verdict != "holds" or claim.aspect == "conclusion" else None
-    remarks = (claim.says, reason and f"Here: {reason}.", claim.note, conclusion)
-    return {
-        "claim": claim.id,
-        "where": claim.where,
-        "aspect": claim.aspect,
-        "published": _RELATIONS[claim.relation] + shortened(claim.published, 60),
-        "recomputed": shortened(claim.recomputed, 60),
-        "verdict": claim.verdict,
-        "remarks": " ".join(filter(None, remarks)),
-    }
-
-
-@view.register
-def _audit(audit: Audit) -> list[Block]:
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in audit.counts.items())
-    blocks: list[Block] = [
-        Text([audit.paper, f"{len(audit.claims)} claims: {counts}.", *audit.notes])
-    ]
-    groups = {
-        "Claims that differ or are refuted": ("differs-safe", "differs-unsafe", "refuted"),
-        "Claims that hold": ("holds",),
-        "Claims that were not checked": ("not-checked",),
-    }
-    for place, (caption, verdicts) in enumerate(groups.items()):
-        if rows := [claim_row(claim) for claim in audit.claims if claim.verdict in verdicts]:
-            blocks.append(replace(table_of(rows), caption=caption, folded=place > 0))
-    return blocks
-
-
-@view.register
-def _check(check: Check) -> list[Block]:
-    failed = [asdict(checked) for checked in check.checks if not checked.ok]
-    if failed:
-        rows = ({key: value for key, value in row.items() if key != "ok"} for row in failed)
-        return [Text([f"failed: {len(failed)} of {len(check.checks)} checks"]), table_of(rows)]
-    return [Text([f"ok: the result is unchanged, and its {check.witnesses} witness(es) hold"])]

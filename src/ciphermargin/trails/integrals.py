@@ -36,6 +36,7 @@ from ciphermargin.trails.structures import (
 
 MAX_CONFIRMED_BITS = 17
 _MOST_WORK = 2**24
+_MOST_WORDS_TRIED_IN_FULL, _STRIDE = 64, 8
 ACCESS: dict[Direction, Access] = {"encrypt": "chosen-plaintext", "decrypt": "chosen-ciphertext"}
 
 
@@ -90,10 +91,20 @@ def zero_sums(circuit: Circuit, active: tuple[int, ...]) -> Iterator[ZeroSum]:
         yield smaller
 
 
+def _worth_trying(circuit: Circuit) -> list[tuple[int, ...]]:
+    """A wide state has many sets, so a sample of them shows from which size on to try them all."""
+    sets = word_sets(circuit)
+    if circuit.words <= _MOST_WORDS_TRIED_IN_FULL:
+        return sets
+    places = range(len(sets) - 2, -1, -_STRIDE)[::-1]
+    first = next((i for i in places if _whole_words(circuit, sets[i]).balanced), len(sets) - 1)
+    return sets[max(0, first - 2 * _STRIDE) :]
+
+
 @lru_cache(maxsize=128)
 def cheapest_zero_sum(circuit: Circuit) -> ZeroSum:
     found: list[ZeroSum] = []
-    for active in word_sets(circuit):
+    for active in _worth_trying(circuit):
         if any(best.log2_data <= (len(active) - 1) * circuit.field.bits for best in found):
             break
         found += zero_sums(circuit, active)

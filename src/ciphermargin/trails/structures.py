@@ -17,7 +17,7 @@ from ciphermargin.circuit.growth import Growth, Growths, members
 from ciphermargin.circuit.inversion import bijectivity
 from ciphermargin.circuit.iterated import Circuit
 from ciphermargin.circuit.layers import FeedForward, LinearLayer, SboxLayer
-from ciphermargin.circuit.matrix import as_array, supports
+from ciphermargin.circuit.matrix import as_array, nonzero
 from ciphermargin.circuit.segments import sbox_positions, segments
 from ciphermargin.trails.degree_bounds.combined import tightened
 from ciphermargin.trails.degrees import (
@@ -117,8 +117,8 @@ def _sources(circuit: Circuit, position: int, words: Sequence[int]) -> int:
         if isinstance(layer, SboxLayer):
             needed.update(*(box.words for box in layer.boxes if not needed.isdisjoint(box.words)))
         elif isinstance(inverse, LinearLayer):
-            rows = enumerate(supports(inverse.matrix))
-            needed = {word for word, row in rows if not needed.isdisjoint(row)}
+            reached = nonzero(inverse.matrix)[:, list(needed)].any(axis=1)
+            needed = set(np.flatnonzero(reached).tolist())
     return sum(1 << word for word in needed)
 
 

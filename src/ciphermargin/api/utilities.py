@@ -1,0 +1,54 @@
+"""The commands that export a system, choose a filter, and try the tools."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ciphermargin import algebra, filters
+from ciphermargin.api.arguments import silent
+from ciphermargin.circuit.cipher import IteratedCipher
+from ciphermargin.errors import InputError
+from ciphermargin.loading import CipherSource, load
+from ciphermargin.margins.judging import threat_model
+from ciphermargin.margins.sweep import Progress
+from ciphermargin.tools import check_tools
+
+
+def export(
+    cipher: CipherSource,
+    program: str,
+    *,
+    rounds: int | None = None,
+    model: str | None = None,
+    seed: int = 0,
+) -> str:
+    """An equation system under a random key, as input for msolve, Singular or Magma."""
+    found = load(cipher)
+    if not isinstance(found, IteratedCipher):
+        raise InputError(f"{found.name} is a filter permutator; only iterated ciphers are exported")
+    system = algebra.equation_system(found, rounds=rounds, model=model, seed=seed)
+    return algebra.export(system, program)
+
+
+def select_filter(
+    cipher: CipherSource | None = None,
+    *,
+    security: float | None = None,
+    depth: int | None = None,
+    omega: float | None = None,
+    progress: Progress = silent,
+) -> list[dict[str, Any]]:
+    """Direct sums for a level and a depth; or the sizes at which a cipher reaches its level."""
+    if cipher is None:
+        if security is None or depth is None:
+            raise InputError("give a security level and a depth, or a filter permutator")
+        return filters.search(security, depth, omega=omega, progress=progress)
+    found = load(cipher)
+    if isinstance(found, IteratedCipher) or depth is not None:
+        raise InputError("a cipher to resize must be a filter permutator, and takes no depth")
+    return filters.resize(found, threat_model(found, security, omega=omega))
+
+
+def doctor() -> list[dict[str, Any]]:
+    """For each tool: whether it works, its version, what it is for, and how to get it."""
+    return check_tools()
