@@ -234,7 +234,7 @@ def test_follow_on_work_is_planned_for_and_really_run(edited):
     assert (run.confirmed, run.follow_on) == (True, "private set intersection")
     assert run.words_checked == 25 * run.slots_checked
     assert not verify("yus-80", rounds=1, follow_on=work, params=bare).decrypts
-    assert ciphermargin.params("yu2x-8", follow_on=EXAMPLES / "ghash.toml").task.plan.depth == 27
+    assert ciphermargin.params("yu2x-8", follow_on=EXAMPLES / "ghash.toml").task.plan.depth == 25
     with pytest.raises(InputError, match="not both"):
         ciphermargin.params("yus-80", follow_on=work, depth_after=1)
     with pytest.raises(InputError, match="undefined variable 'y9'"):

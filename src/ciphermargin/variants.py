@@ -10,6 +10,7 @@ from ciphermargin.ciphers.catalogue import built_in, family_member
 from ciphermargin.circuit.cipher import IteratedCipher
 from ciphermargin.circuit.fields import PrimeField
 from ciphermargin.circuit.permutator import FilterPermutator
+from ciphermargin.circuit.registers import FeedbackRegister
 from ciphermargin.circuit.scaling import resized, truncated
 from ciphermargin.errors import InputError, suggestion
 
@@ -41,6 +42,8 @@ def variant(
     """`parameter` is one of PARAMETERS, or a dotted key of the cipher's description."""
     if not isinstance(cipher, IteratedCipher):
         raise InputError(f"{cipher.name} is a filter permutator; select-filter resizes those")
+    if isinstance(cipher, FeedbackRegister):
+        raise InputError(f"{cipher.name} is a feedback register, whose design cannot be varied")
     if parameter not in PARAMETERS and not cipher._description:
         raise InputError(f"unknown parameter '{parameter}'; {suggestion(parameter, PARAMETERS)}")
     if parameter == "truncate":

@@ -7,6 +7,7 @@ from typing import Any
 from ciphermargin import algebra, filters
 from ciphermargin.api.arguments import silent
 from ciphermargin.circuit.cipher import IteratedCipher
+from ciphermargin.circuit.registers import FeedbackRegister
 from ciphermargin.errors import InputError
 from ciphermargin.loading import CipherSource, load
 from ciphermargin.margins.judging import threat_model
@@ -24,8 +25,8 @@ def export(
 ) -> str:
     """An equation system under a random key, as input for msolve, Singular or Magma."""
     found = load(cipher)
-    if not isinstance(found, IteratedCipher):
-        raise InputError(f"{found.name} is a filter permutator; only iterated ciphers are exported")
+    if not isinstance(found, IteratedCipher) or isinstance(found, FeedbackRegister):
+        raise InputError(f"only iterated ciphers are exported, and {found.name} is none")
     system = algebra.equation_system(found, rounds=rounds, model=model, seed=seed)
     return algebra.export(system, program)
 

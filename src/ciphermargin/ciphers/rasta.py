@@ -1,5 +1,6 @@
 """Rasta and Agrasta (Dobraunig et al., Crypto 2018), and Masta (Ha et al., IEEE Access 2020)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ciphermargin.circuit.bit_sources import SHAKE256_RATE, keccak_bits
@@ -17,6 +18,21 @@ RASTA = {327: (4, 80), 351: (6, 128), 525: (5, 128)}
 AGRASTA = {80: 81, 128: 129}
 # By level and rounds, the words.
 MASTA = {128: {4: 128, 5: 64, 6: 32, 7: 16}, 80: {4: 32, 5: 16}}
+
+
+def _stream(
+    name: str, keystream: Callable[[Trace], State], chi: Sbox, rounds: int, security: int, xof: Xof
+) -> IteratedCipher:
+    return IteratedCipher(
+        name,
+        keystream,
+        kind="stream",
+        field=chi.field,
+        words=chi.width,
+        rounds=rounds,
+        threat=ThreatModel(security),
+        xof=xof,
+    )
 
 
 def _chi(field: Field, words: int) -> Sbox:
@@ -50,16 +66,7 @@ def rasta(name: str, words: int, rounds: int, security: int) -> IteratedCipher:
             state = state.substitute(chi).mix(matrices[number]) + trace.draw_vector(words)
         return state + key
 
-    return IteratedCipher(
-        name,
-        keystream,
-        kind="stream",
-        field=field,
-        words=words,
-        rounds=rounds,
-        threat=ThreatModel(security),
-        xof=_RastaXof(words=words),
-    )
+    return _stream(name, keystream, chi, rounds, security, _RastaXof(words=words))
 
 
 def masta(name: str, security: int, rounds: int, prime: int) -> IteratedCipher:
@@ -76,13 +83,4 @@ def masta(name: str, security: int, rounds: int, prime: int) -> IteratedCipher:
             state = affine(state.substitute(chi))
         return state + key
 
-    return IteratedCipher(
-        name,
-        keystream,
-        kind="stream",
-        field=field,
-        words=words,
-        rounds=rounds,
-        threat=ThreatModel(security),
-        xof=Xof(mask="ceil"),
-    )
+    return _stream(name, keystream, chi, rounds, security, Xof(mask="ceil"))

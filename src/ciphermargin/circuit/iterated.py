@@ -59,6 +59,10 @@ class Circuit:
         return len(last.keep) if isinstance(last, Truncation) else self.words
 
     @property
+    def truncates(self) -> bool:
+        return isinstance(self.layers[-1], Truncation)
+
+    @property
     def sbox_layers(self) -> list[SboxLayer]:
         return [layer for layer in self.layers if isinstance(layer, SboxLayer)]
 

@@ -16,7 +16,7 @@ from ciphermargin.circuit.sbox import Sbox
 from ciphermargin.circuit.words import Tape, Word
 from ciphermargin.errors import InputError
 
-_MOST_PATTERNS = 32
+_MOST_PATTERNS, _MOST_BYTES = 32, 2**28
 
 
 def cyclic_sbox(
@@ -46,14 +46,16 @@ def restricted(sbox: Sbox, inputs: Sequence[int], outputs: Sequence[int]) -> Pro
     """These outputs as a program on just these inputs, which must be all that they read."""
     program, tape = sbox._program, Tape(sbox.field)
     values = dict(zip(inputs, tape.inputs(len(inputs)), strict=True))
-
-    def value(wire: int) -> Word:
-        if wire not in values:
-            step = program.steps[wire - sbox.width]
-            (values[wire],) = tape.perform(step, list(map(value, step.wires)))
-        return values[wire]
-
-    return tape.program([value(program.outputs[place]) for place in outputs])
+    wires = [program.outputs[place] for place in outputs]
+    needed, pending = set(values), list(wires)
+    while pending:
+        if (wire := pending.pop()) not in needed:
+            needed.add(wire)
+            pending += program.steps[wire - sbox.width].wires
+    for wire in sorted(needed - values.keys()):
+        step = program.steps[wire - sbox.width]
+        (values[wire],) = tape.perform(step, [values[operand] for operand in step.wires])
+    return tape.program([values[wire] for wire in wires])
 
 
 def _cyclic_table(sbox: Sbox) -> tuple[int, dict[tuple[int, ...], int]] | None:
@@ -73,7 +75,7 @@ def _cyclic_table(sbox: Sbox) -> tuple[int, dict[tuple[int, ...], int]] | None:
 
 
 def cyclic_collision(sbox: Sbox) -> tuple[list[int], list[int]] | bool | None:
-    """Two inputs with one output; False if there are none; None if the S-box is not cyclic.
+    """Two inputs with one output; False if there are none; None if this cannot tell.
 
     A collision is a closed walk, as long as the S-box is wide, among the pairs of windows that
     agree in their output (Sutner, Complex Systems 5, 1991).
@@ -83,6 +85,8 @@ def cyclic_collision(sbox: Sbox) -> tuple[list[int], list[int]] | bool | None:
         return None
     _, table = found
     pairs = [(a, b) for a, b in product(table, repeat=2) if table[a] == table[b]]
+    if sbox.width * len(pairs) ** 2 > _MOST_BYTES:
+        return None
     follows = np.array(
         [[(a[1:], b[1:]) == (c[:-1], d[:-1]) for c, d in pairs] for a, b in pairs], np.float32
     )

@@ -12,7 +12,7 @@ from dataclasses import replace
 from ciphermargin.circuit.growth import CONSTANT, Growth, Growths, variable
 from ciphermargin.circuit.iterated import Circuit
 from ciphermargin.costs.equations import Equations, Truth, blank_text
-from ciphermargin.costs.models import Model, cuts, options_of, selected, truncates
+from ciphermargin.costs.models import Model, cuts, options_of, selected
 from ciphermargin.finding import Finding
 from ciphermargin.question import Question
 
@@ -46,7 +46,7 @@ def _log2_gcd(degree: int, order: int) -> float:
 def analyze_gcd(question: Question) -> list[Finding]:
     circuit = question.circuit
     field, count = circuit.field, circuit.key_words
-    layouts = [m for m in cuts(circuit) if m.variables == "meet" and not truncates(circuit)]
+    layouts = [m for m in cuts(circuit) if m.variables == "meet" and not circuit.truncates]
     options = options_of(question.model, "gcd", question.iterated.designers_models)
     words = [*range(count)[:_WORDS_TRIED], *range(count)[-_WORDS_TRIED:]]
     walkers = {word: _OneWord(circuit, Model(), word) for word in words}

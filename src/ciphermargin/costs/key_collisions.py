@@ -11,6 +11,8 @@ words must agree too. The nonces are found offline, by a birthday search.
 from __future__ import annotations
 
 import math
+from functools import reduce
+from operator import or_
 
 from ciphermargin.circuit.chain import chain
 from ciphermargin.circuit.decryption import inverse_layers
@@ -60,13 +62,10 @@ def analyze_key_collisions(question: Question) -> list[Finding]:
     assert isinstance(layer, SboxLayer)
     keys = circuit.schedule.run(reading, [variable(i) for i in range(circuit.key_words)])
     before = list(circuit.dense.states(reading, keys))[position]
-    needs = {
-        box: joined(variable(0)._replace(variables=drawn[w]) for w in box.words)
-        for box in layer.boxes
-    }
-    box = min(layer.boxes, key=lambda box: needs[box].variables.bit_count())
-    shared = sum(b.sbox.width for b in layer.boxes if needs[b] == needs[box])
-    words, bound = needs[box].variables.bit_count(), joined(before[w] for w in box.words)
+    needs = {box: reduce(or_, drawn[box.start : box.words.stop]) for box in layer.boxes}
+    box = min(layer.boxes, key=lambda box: needs[box].bit_count())
+    shared = sum(other.sbox.width for other in layer.boxes if needs[other] == needs[box])
+    words, bound = needs[box].bit_count(), joined(before[word] for word in box.words)
 
     def costs(guesses: int) -> tuple[float, float, int]:
         """A guessed word's coefficient need not collide, but then the pair serves one guess."""

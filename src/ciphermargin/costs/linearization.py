@@ -21,7 +21,7 @@ from ciphermargin.costs.counting import (
     sparse,
     weighted_monomials,
 )
-from ciphermargin.costs.models import Model, cuts, key_choices, options_of, selected, truncates
+from ciphermargin.costs.models import Model, cuts, key_choices, options_of, selected
 from ciphermargin.costs.shapes import (
     Row,
     Shape,
@@ -167,7 +167,7 @@ def cheapest(circuit: Circuit, model: Model, question: Question) -> list[Lineari
 def candidate_models(question: Question) -> list[Model]:
     """Unknowns that belong to one text would never be pinned down, so truncation rules out cuts."""
     circuit = question.circuit
-    layouts = [Model("key")] if truncates(circuit) else list(cuts(circuit))
+    layouts = [Model("key")] if circuit.truncates else list(cuts(circuit))
     models = [replace(m, keys=keys) for keys in key_choices(circuit) for m in layouts]
     options = options_of(question.model, "linearization", question.iterated.designers_models)
     if question.model is None and question.thorough:

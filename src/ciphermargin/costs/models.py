@@ -81,10 +81,6 @@ def options_of(text: str | None, analysis: str, designers: Mapping[str, str]) ->
     return parse_options(designers[analysis])
 
 
-def truncates(circuit: Circuit) -> bool:
-    return isinstance(circuit.layers[-1], Truncation)
-
-
 def _first_undoable(circuit: Circuit) -> int:
     """From this layer on, all can be run backwards, given any dropped words."""
     for position, layer in reversed(list(enumerate(circuit.typical.layers))):
@@ -105,7 +101,7 @@ def key_choices(circuit: Circuit) -> tuple[Any, ...]:
 def cuts(circuit: Circuit) -> Iterator[Model]:
     """The models without a variable for each S-box output."""
     yield Model("key")
-    if truncates(circuit):
+    if circuit.truncates:
         yield Model("meet")
     first = _first_undoable(circuit)
     for undo, position in enumerate(reversed(sbox_positions(circuit.layers))):
@@ -119,7 +115,7 @@ def cuts(circuit: Circuit) -> Iterator[Model]:
 def selected(candidates: list[Model], options: Mapping[str, Any], circuit: Circuit) -> list[Model]:
     """The candidates of the asked structure, with every other asked option applied."""
     structural = [name for name in ("variables", "undo") if name in options]
-    if options.get("variables") == "meet" and options.get("undo") == 0 and not truncates(circuit):
+    if options.get("variables") == "meet" and options.get("undo") == 0 and not circuit.truncates:
         options = {**options, "variables": "key"}
     chosen = [
         replace(model, **options)

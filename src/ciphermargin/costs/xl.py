@@ -11,7 +11,7 @@ import math
 
 from ciphermargin.costs.counting import Elimination, elimination, monomials, shown_count
 from ciphermargin.costs.groebner import SEMI_REGULAR, independent_degrees
-from ciphermargin.costs.models import Model, truncates
+from ciphermargin.costs.models import Model
 from ciphermargin.costs.series import first_true, regularity
 from ciphermargin.costs.shapes import shape
 from ciphermargin.costs.systems import System, candidate_models, costed_systems, linearizing_texts
@@ -78,7 +78,7 @@ def analyze_xl(question: Question) -> list[Finding]:
     def cost(system: System) -> float:
         return system.guessing + _solving(system, question).log2_time
 
-    by_rows = [Model("meet", rows="independent")] * truncates(question.circuit)
+    by_rows = [Model("meet", rows="independent")] * question.circuit.truncates
     models = [
         model
         for model in candidate_models(question, "xl", by_rows)

@@ -27,9 +27,10 @@ def analyze_cubes(question: Question) -> list[Finding]:
     assert isinstance(register, FeedbackRegister)
     assert clocks is not None
     most = min(register._iv_bits, question.data_limit, math.ceil(question.threat.security) - 1)
-    # A later keystream bit serves fewer clocks too.
+    # Any keystream bit will do, not only the first.
     degrees = iv_degrees(register, clocks + register.words)
-    cubes = {min(r, clocks): d + 1 for r, d in enumerate(degrees) if r and d < most}
+    degrees[clocks:] = [min(degrees[clocks:])]
+    cubes = {count: degree + 1 for count, degree in enumerate(degrees) if count and degree < most}
     findings = [
         Finding(
             "cube",

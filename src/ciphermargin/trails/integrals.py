@@ -15,7 +15,6 @@ from ciphermargin.circuit.arrays import arrays
 from ciphermargin.circuit.fields import Field
 from ciphermargin.circuit.growth import Growth
 from ciphermargin.circuit.iterated import Circuit
-from ciphermargin.circuit.layers import Truncation
 from ciphermargin.circuit.sampling import encrypt_columns, random_words
 from ciphermargin.circuit.sbox import Sbox
 from ciphermargin.circuit.threat import Access
@@ -173,8 +172,7 @@ def zero_sum_finding(
     if not found.balanced:
         summary = f"{direction}ing, no zero sum was proved, which does not exclude one"
         return Finding(analysis, question.rounds, "property", "estimated", summary, value=value)
-    truncates = isinstance(circuit.layers[-1], Truncation)
-    trivial = found.bits is None and len(found.active) == circuit.words and not truncates
+    trivial = found.bits is None and len(found.active) == circuit.words and not circuit.truncates
     witness = _confirm(circuit, found) if confirm and _is_small(question, circuit, found) else None
     varying = f"{found.bits} bit(s)" if found.bits else f"{len(found.active)} word(s)"
     varying += f" that {found.skipped} S-box layer(s) do not see" * bool(found.skipped)
