@@ -14,8 +14,9 @@ from ciphermargin.reporting.tables import write_table
 
 METHOD = """
 Written by `make compare`, from the records in runs/. Every cipher goes through the same driver, on
-one thread, with one state word in each ciphertext. `budget` is the capacity left, in bits. A row
-that is predicted to take over five minutes is run only on request, as in
+one thread, with one state word in each ciphertext. `budget` is the capacity left, in bits. Times are
+of single runs, and move by up to a factor of two with the machine's load. A row that is predicted to
+take over five minutes is run only on request, as in
 `python verification/compare.py aes-128`.
 
 """
@@ -47,7 +48,8 @@ rows = []
 for name in RIVALS:
     margin = ciphermargin.margin(name)
     rows.append(searched(name, name) | {"margin": margin.margin_rounds, "verdict": margin.verdict})
-rows += [searched(f"{name}-1-round", name, 1) for name in ONE_ROUND]
+no_margin = dict.fromkeys(("margin", "verdict"))
+rows += [searched(f"{name}-1-round", name, 1) | no_margin for name in ONE_ROUND]
 page("ciphers", "Ciphers at 128 bits", "The parameters are the search's, for latency.", rows)
 
 rows = [
