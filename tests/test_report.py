@@ -10,6 +10,7 @@ from conftest import EXAMPLES, ROOT
 
 import ciphermargin
 from ciphermargin.ciphers.index import NAMES
+from ciphermargin.reporting.blocks import table_of
 
 NAME = '=1+1 <b>&"x" 50% #1 _a_ \\input{x} [é] 中 $y$ ~^ </title><script>alert(1)</script>'
 NOTE = "<img src=x onerror=alert(1)> \\end{document}"
@@ -97,6 +98,11 @@ def test_results_display_in_notebooks():
     }
     for text, results in shown.items():
         assert all(text in r._repr_html_() and "<table>" in r._repr_html_() for r in results)
+
+
+def test_rows_with_different_keys_line_up():
+    table = table_of([{"a": 1, "c": 3}, {"a": 4, "b": 5, "c": 6}])
+    assert (table.header, table.rows) == (["a", "c", "b"], [[1, 3, None], [4, 6, 5]])
 
 
 def approximately(data):

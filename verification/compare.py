@@ -48,8 +48,7 @@ rows = []
 for name in RIVALS:
     margin = ciphermargin.margin(name)
     rows.append(searched(name, name) | {"margin": margin.margin_rounds, "verdict": margin.verdict})
-no_margin = dict.fromkeys(("margin", "verdict"))
-rows += [searched(f"{name}-1-round", name, 1) | no_margin for name in ONE_ROUND]
+rows += [searched(f"{name}-1-round", name, 1) for name in ONE_ROUND]
 page("ciphers", "Ciphers at 128 bits", "The parameters are the search's, for latency.", rows)
 
 rows = [

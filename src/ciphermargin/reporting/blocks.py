@@ -51,5 +51,7 @@ Block = Heading | Text | Table | Picture
 
 
 def table_of(rows: Iterable[Mapping[str, object]]) -> Table:
+    """A row without one of the keys has an empty cell there."""
     listed = list(rows)
-    return Table([key.replace("_", " ") for key in listed[0]], [[*r.values()] for r in listed])
+    keys = list(dict.fromkeys(key for row in listed for key in row))
+    return Table([key.replace("_", " ") for key in keys], [[*map(r.get, keys)] for r in listed])
