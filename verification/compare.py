@@ -14,9 +14,9 @@ from ciphermargin.reporting.tables import write_table
 
 METHOD = """
 Written by `make compare`, from the records in runs/. Every cipher goes through the same driver, on
-one thread, with one state word in each ciphertext. `budget` is the capacity left, in bits. Times are
-of single runs, and move by up to a factor of two with the machine's load. A row that is predicted to
-take over five minutes is run only on request, as in
+one thread, with one state word in each ciphertext. `budget` is the capacity left, in bits. Times
+are of single runs, and move by up to a factor of two with the machine's load. A row that is
+predicted to take over five minutes is run only on request, as in
 `python verification/compare.py aes-128`.
 
 """
