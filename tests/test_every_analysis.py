@@ -15,10 +15,10 @@ def test_every_analysis_answers(name):
     cipher = load(name)
     findings = list(margin(name).findings)
     rounds = 1 if hasattr(cipher, "rounds") else None
-    for analysis, entry in ANALYSES.items():
-        if not (entry.in_margin and entry.on(cipher)):
-            findings += analyze(cipher, analysis, rounds=rounds)
-    assert {f.analysis for f in findings} >= set(ANALYSES)
+    for analysis in sorted(set(ANALYSES) - {f.analysis for f in findings}):
+        answers = analyze(cipher, analysis, rounds=rounds)
+        assert analysis in {f.analysis for f in answers}
+        findings += answers
     for finding in findings:
         assert json.loads(as_json(finding.to_dict()))["summary"]
         assert finding.evidence != "demonstrated" or finding.witness or finding.kind == "property"

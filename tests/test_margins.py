@@ -209,7 +209,7 @@ def test_a_crashing_solver_is_never_resistance(monkeypatch):
     monkeypatch.setattr(pulp.HiGHS, "callSolver", crash)
     monkeypatch.setattr(activity, "_solved", {})
     assert milp.minimize(milp.new_problem("empty"), nodes=1).status == "unknown"
-    result = margin("vision-16", cache=False)
+    result = margin("vision-16", rounds=4, cache=False)
     assert (result.verdict, result.margin_rounds) == ("incomplete", 0)
 
 

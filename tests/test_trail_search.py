@@ -152,12 +152,9 @@ def test_in_a_prime_field_the_degree_bounds_stand_in():
 
 
 def test_a_seven_round_yupx_key_is_recovered():
-    finding = first("yupx-65537", "integral", 7)
-    assert (finding.kind, finding.evidence, finding.access) == (
-        "key-recovery",
-        "demonstrated",
-        "chosen-plaintext",
-    )
+    findings = analyze("yupx-65537", "integral", rounds=7)
+    finding = next(f for f in findings if (f.kind, f.evidence) == ("key-recovery", "demonstrated"))
+    assert (finding.access, finding.within_claim) == ("chosen-plaintext", True)
     assert finding.witness["key"] == finding.witness["secret_key"]
 
 

@@ -16,18 +16,20 @@ The cipher itself is below its claim, whatever the parameters.
 
 """
 SETS = {
-    name: f"verification/designers/elisabeth-{name}.toml" for name in ("two-switches", "one-switch")
+    f"designers-elisabeth-{name}": f"verification/designers/elisabeth-{name}.toml"
+    for name in ("two-switches", "one-switch")
 }
+SEARCHED = "elisabeth-4-tfhe"
 
 runs = {
     name: run_or_recall(
-        Path(f"reports/verification/tfhe-{name}.json"),
+        Path(f"reports/verification/{name}.json"),
         partial(ciphermargin.verify, "elisabeth-4", backend="tfhe", params=file),
     )
-    for name, file in {**SETS, "search": None}.items()
+    for name, file in {**SETS, SEARCHED: None}.items()
 }
 rows = [{"set": name, **run_row(run), "failure": run.log2_failure} for name, run in runs.items()]
 rows = [{key: value for key, value in row.items() if value is not None} for row in rows]
 write_table(rows, "Elisabeth-4 in TFHE", METHOD + provenance(runs), Path("reports/tfhe.md"))
 print("wrote reports/tfhe.md")
-sys.exit(not runs["search"].confirmed)
+sys.exit(not runs[SEARCHED].confirmed)

@@ -68,6 +68,8 @@ class Growths(Reading[Growth]):
     def add(self, a: Growth, b: Growth) -> Growth:
         if not (a.variables and b.variables):
             return a if a.variables else b
+        if a[0] >= b[0] and a[1] >= b[1] and not b.variables & ~a.variables:
+            return a
         return Growth(max(a[0], b[0]), max(a[1], b[1]), a.variables | b.variables)
 
     def sub(self, a: Growth, b: Growth) -> Growth:

@@ -42,7 +42,7 @@ class SboxLayer:
     def apply(self, reading: Reading[V], state: Sequence[V]) -> list[V]:
         result = list(state)
         for box in self.boxes:
-            span = slice(box.words.start, box.words.stop)
+            span = slice(box.start, box.start + box.sbox.width)
             result[span] = reading.substitute(state[span], box.sbox)
         return result
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import signal
 import sys
@@ -264,6 +265,7 @@ def doctor(json: options.Json = False) -> None:
 def main() -> None:
     # Leave through `finally` blocks on a kill too, so that no solver outlives the command.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    gc.set_threshold(200_000)  # sweeps make millions of small tuples, and few cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a name's letters
     try:
