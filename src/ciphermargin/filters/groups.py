@@ -80,9 +80,9 @@ def second_order_nonlinearity(functions: Array, order: int) -> int:
     best = 0
     for function in functions:
         counts = (((function[None] - in_one[:, None]) % order)[..., None] == x).sum(axis=2)
-        best = max(
-            best, int((counts[rows, x].reshape(len(rows), -1).astype(np.float32) @ summing).max())
-        )
+        promising = rows[counts.max(axis=2)[rows, x].sum(axis=1) > best]
+        agreements = counts[promising, x].reshape(-1, order * order).astype(np.float32) @ summing
+        best = int(agreements.max(initial=best))
     return order * order - best
 
 
