@@ -1,11 +1,13 @@
 """Times work in new processes, each with a cache of its own."""
 
 import os
-import signal
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
+
+import psutil
 
 TIMED = """
 import resource, time
@@ -30,12 +32,14 @@ def printed(
             stderr=subprocess.DEVNULL,
             text=True,
             env={**os.environ, "CIPHERMARGIN_CACHE": cache or empty},
-            start_new_session=True,
         )
         try:
             output = process.communicate(timeout=seconds)[0]
         except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
+            # A peer's solver may have a process group of its own, and would slow what follows.
+            for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
             return "stopped", process.communicate()[0].split()
     return "failed" if process.returncode else "done", output.split()
 

@@ -41,8 +41,9 @@ These times include starting Python.
 ## Ten times the size
 
 Each row is a whole `margin`, with its peak memory. Each round count is analysed until two in a row
-are hopeless, and then only the last. A dense matrix grows with the square of the state, and its
-inverse with the cube.
+are hopeless, and then only the last. There, every cut is tried, each with an unknown for every round
+key, so that part grows with the square of the rounds. A dense matrix grows with the square of the
+state, and its inverse with the cube.
 
 ![Time and memory against size](../reports/figures/scaling.svg)
 

@@ -52,6 +52,17 @@ def test_field_equations_lower_the_degree():
     assert regularity(80, ((2, 80),), 2) == next(k for k in range(40) if expansion[k] <= 0)
 
 
+def test_a_huge_system_gets_a_lower_bound_on_its_degree():
+    assert regularity(318064, ((2, 318080),), 65537) == 2**14
+    assert regularity(6704, ((2, 6720),), 65537) == 3097
+
+
+@pytest.mark.parametrize("degree", [2, 300, 1400, 1500, 1501, 2999])
+def test_long_sums_of_binomials(degree):
+    exact = sum(math.comb(3000, weight) for weight in range(degree + 1))
+    assert abs(monomials(3000, degree, 2) - exact) <= (exact >> 58) * (exact > 2**2048)
+
+
 def test_monomial_counts_agree_with_enumeration():
     for order, degree in itertools.product((2, 3, 4, 7), range(0, 20, 3)):
         exponents = itertools.product(range(order), repeat=4)

@@ -6,13 +6,14 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import flint
 import numpy as np
 
 _MAX_SERIES_DEGREE = 2**11
 _EXACT_REDUCTION_TERMS = 64
+_EXACT_BITS = 2048
 _GRID = 8
 
 
@@ -24,6 +25,24 @@ def log2_sum(*logs: float) -> float:
     return float(np.logaddexp2.reduce(logs))
 
 
+def _choose(count: int, chosen: int) -> Any:
+    """FLINT's integers, since Python's take quadratic time on the counts of many rounds."""
+    return flint.fmpz(count - chosen + 1).rising(chosen) // flint.fmpz.fac_ui(chosen)
+
+
+def _binomial_sum(count: int, most: int) -> int:
+    """Exact up to 2^2048. Beyond, terms too small to show in a logarithm are left out."""
+    if 2 * most > count:
+        return (1 << count) - _binomial_sum(count, count - most - 1)
+    total, term = 0, int(_choose(count, most))
+    for chosen in range(most, -1, -1):
+        total += term
+        if total.bit_length() > max(_EXACT_BITS, term.bit_length() + 64):
+            break
+        term = term * chosen // (count - chosen + 1)
+    return total
+
+
 @lru_cache(maxsize=2**14)
 def monomials(variables: int, degree: int, order: int) -> int:
     """The monomials of at most this degree with every exponent below the field's order."""
@@ -32,17 +51,14 @@ def monomials(variables: int, degree: int, order: int) -> int:
     if degree >= variables * (order - 1):
         return int(order**variables)
     if order == 2:
-        total = term = 1
-        for weight in range(degree):
-            term = term * (variables - weight) // (weight + 1)
-            total += term
-        return total
+        return _binomial_sum(variables, degree)
     if degree // order > _EXACT_REDUCTION_TERMS and 2 * degree >= variables * (order - 1):
         return int(order**variables)  # within a factor of two, since half lie below the middle
-    return sum(
-        (-1) ** k * math.comb(variables, k) * math.comb(variables + degree - k * order, variables)
+    terms = (
+        (-1) ** k * _choose(variables, k) * _choose(variables + degree - k * order, variables)
         for k in range(degree // order + 1)
     )
+    return int(sum(terms))
 
 
 def weighted_monomials(weights: Iterable[int], degree: int) -> int:
@@ -57,8 +73,9 @@ def _weighted(counts: tuple[tuple[int, int], ...], degree: int) -> int:
     if degree > _MAX_SERIES_DEGREE:
         # Each monomial owns a unit cube, and the cubes fit in a slightly larger simplex.
         size = sum(count for _, count in counts)
-        volume = (degree + sum(weight * count for weight, count in counts)) ** size
-        return int(volume // (math.factorial(size) * math.prod(w**n for w, n in counts))) + 1
+        volume = flint.fmpz(degree + sum(weight * count for weight, count in counts)) ** size
+        cube = flint.fmpz.fac_ui(size) * math.prod(flint.fmpz(w) ** n for w, n in counts)
+        return int(volume // cube) + 1
     series = flint.fmpz_poly([1])
     for weight, count in counts:
         factor = [0] * (degree + 1)

@@ -10,7 +10,7 @@ from functools import lru_cache
 Degrees = tuple[tuple[int, int], ...]
 """Pairs of a degree and the number of equations that have it."""
 
-_EXPANDED_LENGTH = 2**12
+_EXPANDED_LENGTH, _LONGEST = 2**12, 2**14
 _RESOLUTION = 32
 _MAX_NUMERATOR_TERMS = 128
 
@@ -101,7 +101,7 @@ def regularity(unknowns: int, degrees: Degrees, order: int | None = None) -> int
     """The index of the first coefficient of prod(1 - z^d) / (1 - z)^n that is not positive.
 
     With `order`, the field equations x^q = x are included. There must be at least as many
-    equations as unknowns.
+    equations as unknowns. With thousands of unknowns it stops at 2^14, a lower bound.
     """
     if unknowns == 0:
         return 0
@@ -115,11 +115,11 @@ def regularity(unknowns: int, degrees: Degrees, order: int | None = None) -> int
         order = None
     if least >= bound or math.comb(unknowns - 1 + least, unknowns - 1) <= degrees[0][1]:
         return min(least, bound)
-    limit = max(_EXPANDED_LENGTH, 4 * unknowns)
+    limit = min(max(_EXPANDED_LENGTH, 4 * unknowns), _LONGEST)
     if least_possible(unknowns, degrees, order) < limit:
         found = _expanded_search(unknowns, degrees, order, min(limit, bound))
-        if found or bound <= limit:
-            return found or bound
+        if found or bound <= limit or limit == _LONGEST:
+            return found or min(bound, limit)
     near = min(bound, _scaled_search(unknowns, degrees, order, limit))
     terms = math.prod(min(count, 2 * near // degree) + 1 for degree, count in degrees)
     if terms > _MAX_NUMERATOR_TERMS or (order and order <= 2 * near):
