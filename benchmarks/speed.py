@@ -21,8 +21,8 @@ PEER_SECONDS = 120
 HERE = Path(__file__).parent
 PAGE = """# Speed
 
-Written by `make bench` from one run, on {hardware}, with Python {python}. Each figure is one
-wall-clock measurement in a new process with an empty cache, so read it to about 20%.
+Written by `make bench` from one run, on {hardware}, with Python {python}.
+Each figure is one wall-clock measurement in a new process, so read it to about 20%.
 
 ## Against peers
 
@@ -34,16 +34,17 @@ imported. Both sides must give the same answer. The C loop is [yupx.c](../benchm
 
 ## Commands
 
-These times include starting Python.
+These times, in seconds, include starting Python. A `cold` run has an empty cache. An analysis that
+ends in `unknown` is never cached.
 
 {commands}
 
 ## Ten times the size
 
 Each row is a whole `margin`, with its peak memory. Each round count is analysed until two in a row
-are hopeless, and then only the last. There, every cut is tried, each with an unknown for every round
-key, so that part grows with the square of the rounds. A dense matrix grows with the square of the
-state, and its inverse with the cube.
+are hopeless, and then only the last. There every cut is tried, with an unknown for every round key,
+so that part grows with the square of the rounds. A dense matrix grows with the square of the state,
+and its inverse with the cube.
 
 ![Time and memory against size](../reports/figures/scaling.svg)
 
