@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 from measuring import in_new_process
 
 from ciphermargin.reporting.figures import save
@@ -33,8 +34,12 @@ def scaling_rows() -> list[dict[str, object]]:
         rows.append(
             {"size": name, "from": size} | {f"{k} grows by": round(v, 1) for k, v in growth.items()}
         )
-    times.set(xlabel="size, relative", ylabel="seconds")
-    memories.set(xlabel="size, relative", ylabel="MiB")
-    times.legend(fontsize="x-small")
+    for axes, unit in ((times, "seconds"), (memories, "MiB")):
+        axes.set(xlabel="size, relative", ylabel=unit, xticks=FACTORS)
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        # The default labels are TeX, which our figures show as typed.
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
+    figure.legend(loc="outside right center", fontsize="small")
     save(figure, Path("reports/figures/scaling.svg"))
     return rows
