@@ -42,7 +42,7 @@ class SboxLayer:
     def apply(self, reading: Reading[V], state: Sequence[V]) -> list[V]:
         result = list(state)
         for box in self.boxes:
-            span = slice(box.start, box.start + box.sbox.width)
+            span = slice(box.start, box.words.stop)
             result[span] = reading.substitute(state[span], box.sbox)
         return result
 
